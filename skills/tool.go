@@ -1,0 +1,112 @@
+package skills
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// A Result is what a tool hands back.
+type Result struct {
+	Text  string // for the model
+	Files []File // for the chat
+}
+
+// Text returns a Result of formatted text.
+func Text(format string, args ...any) Result { return Result{Text: fmt.Sprintf(format, args...)} }
+
+// A Def declares a tool whose arguments are the struct In. A field without omitempty is
+// required, and its jsonschema tag describes it to the model.
+type Def[In any] struct {
+	Name        string // <skill>_<action>
+	Description string
+	Effect      Effect // Send if empty
+	Always      bool   // offered before its skill is loaded, so every request pays for it
+	Trusted     bool   // the result never holds an outsider's words
+	Repeatable  bool   // running it twice with the same Call.Key has the effect of once
+	Timeout     time.Duration
+
+	Run func(context.Context, *Call, In) (Result, error)
+	// Prepare is optional and only reads. It gives the plan where the arguments do not tell it all.
+	Prepare func(context.Context, *Call, In) (Plan, error)
+	// Lookup is optional. After an unclear outcome it reports whether the call took effect.
+	Lookup func(context.Context, *Call, In) (result Result, done bool, err error)
+}
+
+// A Tool is a Def with its argument type erased.
+type Tool struct {
+	Name        string
+	Description string
+	Effect      Effect
+	Always      bool
+	Trusted     bool
+	Repeatable  bool
+	Timeout     time.Duration
+
+	// Parameters returns the JSON Schema of the arguments.
+	Parameters func() json.RawMessage
+	// Bind checks the arguments. Its error is meant for the model.
+	Bind func(call *Call, args json.RawMessage) (Bound, error)
+}
+
+// Bound is a tool with checked arguments.
+type Bound struct {
+	Prepare func(context.Context) (Plan, error)
+	Run     func(context.Context) (Result, error)
+	Lookup  func(context.Context) (result Result, done bool, err error)
+}
+
+// DefaultTimeout limits a tool that sets none.
+const DefaultTimeout = 2 * time.Minute
+
+// NewTool makes a Tool. The schema is derived on first use, so an unused tool costs nothing at start.
+func NewTool[In any](def Def[In]) Tool {
+	def.Effect = cmp.Or(def.Effect, Send)
+	schema := sync.OnceValue(schemaOf[In])
+	resolved := sync.OnceValue(func() *jsonschema.Resolved { return must(schema().Resolve(nil)) })
+	return Tool{
+		Name: def.Name, Description: def.Description, Effect: def.Effect,
+		Always: def.Always, Trusted: def.Trusted, Repeatable: def.Repeatable,
+		Timeout:    cmp.Or(def.Timeout, DefaultTimeout),
+		Parameters: sync.OnceValue(func() json.RawMessage { return must(json.Marshal(schema())) }),
+		Bind: func(call *Call, args json.RawMessage) (Bound, error) {
+			if len(bytes.TrimSpace(args)) == 0 {
+				args = json.RawMessage("{}")
+			}
+			var in In
+			if err := decodeArguments(resolved(), args, &in); err != nil {
+				return Bound{}, &Problem{
+					What: fmt.Sprintf("Invalid arguments for %s: %v.", def.Name, err),
+					Fix:  fmt.Sprintf("Call it again with this schema: %s", must(json.Marshal(schema()))),
+				}
+			}
+			return def.bind(call, in, args), nil
+		},
+	}
+}
+
+func (def Def[In]) bind(call *Call, in In, args json.RawMessage) Bound {
+	return Bound{
+		Run: func(ctx context.Context) (Result, error) { return def.Run(ctx, call, in) },
+		Prepare: func(ctx context.Context) (Plan, error) {
+			if def.Prepare == nil {
+				return Plan{Effect: def.Effect, Summary: "Run " + def.Name, Details: []Detail{{"Arguments", string(args)}}}, nil
+			}
+			plan, err := def.Prepare(ctx, call, in)
+			plan.Effect = cmp.Or(plan.Effect, def.Effect)
+			return plan, err
+		},
+		Lookup: func(ctx context.Context) (Result, bool, error) {
+			if def.Lookup == nil {
+				return Result{}, false, nil
+			}
+			return def.Lookup(ctx, call, in)
+		},
+	}
+}
