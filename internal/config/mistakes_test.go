@@ -156,6 +156,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("#", maxBytes+1):       "c.yaml: the file is larger than 1 MiB",
 		"ids: " + strings.Repeat("[", 10_000): "c.yaml:1: blocks are nested more than 32 deep",
 		strings.Repeat("- ", 10_000):          "c.yaml:1: blocks are nested more than 32 deep",
+		strings.Repeat("a\t", 300):            "c.yaml:1: the line has more than 256 tabs",
 		stairs:                                "c.yaml:33: blocks are nested more than 32 deep",
 		laughs:                                "c.yaml:15: aliases expand to more than 4 MiB",
 		strings.Repeat("a: 1\n", 6_000):       "c.yaml:5001: the file has more than 5000 keys",

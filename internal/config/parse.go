@@ -17,6 +17,7 @@ const (
 	maxTokens    = 50_000
 	maxKeys      = 5_000
 	maxKeyLength = 256
+	maxLineTabs  = 256
 	maxDepth     = 32
 )
 
@@ -34,6 +35,10 @@ func parseFile(path string, r *report) *node {
 	if !ok {
 		return nil
 	}
+	tabbed, ok := findTabs(source, r)
+	if !ok {
+		return nil
+	}
 	var lexer scanner.Scanner
 	lexer.Init(mask(source))
 	scanned, err := lexer.Scan()
@@ -46,7 +51,7 @@ func parseFile(path string, r *report) *node {
 		return nil
 	}
 	tokens := firstDocument(scanned, r)
-	if !withinLimits(tokens, r) || reportTabs(r, source, tokens) {
+	if !withinLimits(tokens, r) || reportTabs(r, tabbed, tokens) {
 		return nil
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
@@ -125,14 +130,25 @@ func withinLimits(tokens token.Tokens, r *report) bool {
 	return true
 }
 
-// reportTabs finds the keys and items behind a tab that the lexer let through, and would put at the wrong level.
-func reportTabs(r *report, source string, tokens token.Tokens) (found bool) {
-	tabbed, number := map[int]bool{}, 0
+// findTabs returns the numbers of the lines that have a tab in their indentation.
+func findTabs(source string, r *report) (tabbed map[int]bool, ok bool) {
+	tabbed = map[int]bool{}
+	number := 0
 	for line := range strings.Lines(source) {
-		if number++; indentHasTab(line) {
+		number++
+		if strings.Count(line, "\t") > maxLineTabs {
+			r.addAt(number, fmt.Sprintf("the line has more than %d tabs", maxLineTabs), "use spaces")
+			return nil, false
+		}
+		if indentHasTab(line) {
 			tabbed[number] = true
 		}
 	}
+	return tabbed, true
+}
+
+// reportTabs finds the keys and items behind a tab that the lexer let through, and would put at the wrong level.
+func reportTabs(r *report, tabbed map[int]bool, tokens token.Tokens) (found bool) {
 	brackets := 0
 	for _, t := range tokens {
 		brackets += bracketStep(t)
