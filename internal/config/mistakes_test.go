@@ -31,7 +31,7 @@ func wantStarts(t *testing.T, got []string, want ...string) {
 
 func TestEachMistakeIsNamedWithItsLine(t *testing.T) {
 	for source, want := range map[string]string{
-		"# a\r\n# b\r\nnmae: a":                `3: unknown key "nmae"; did you mean "name"?`,
+		"# a\r\n# b\r\nnaem: a":                `3: unknown key "naem"; did you mean "name"?`,
 		"name: |\n  a\n\n  b\nOffline: true":   `5: unknown key "Offline"; did you mean "offline"?`,
 		"model:\n  address: a":                 `2: unknown key "address" in model; the nearest is "url", of: url, kind, auth`,
 		"gateways:\n  chat:\n  token: a":       `3: unknown key "token" in gateways; it belongs one level down, so indent it under chat`,
