@@ -64,6 +64,8 @@ type Attachment struct {
 	MIME  string `json:"mime,omitempty"`
 	Size  int64  `json:"size,omitempty"`
 	Voice bool   `json:"voice,omitempty"`
+	// Stored says that Ref is the handle of a file that the conversation has already.
+	Stored bool `json:"stored,omitempty"`
 }
 
 // A Cursor is a note that a gateway keeps across restarts, such as the newest message of a channel.

@@ -31,6 +31,7 @@ type Traits struct {
 	Dialect       markdown.Dialect
 	CommandPrefix string // "!" where the app swallows slash commands
 	MaxUpload     int64  // bytes
+	OpusVoice     bool   // a voice note must be Ogg Opus
 	// SendsPerSecond paces all sends and edits together. Zero is no limit.
 	SendsPerSecond float64
 	// ChatPace paces one chat: burst sends at once, then one for each interval. Nil is no limit.
@@ -74,6 +75,9 @@ type Editor interface {
 	Edit(ctx context.Context, messageID string, out Outgoing) error
 	Delete(ctx context.Context, in Place, messageID string) error
 }
+
+// StatusMark starts the last line of an unfinished reply, if that line says what is running.
+const StatusMark = "⏳ "
 
 // A Previewer shows an unfinished reply that leaves no message behind.
 type Previewer interface {

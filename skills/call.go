@@ -16,6 +16,8 @@ type Call struct {
 	Asker Person
 	Room  Room
 	Files Files
+	// ResultBytes is how much of the result the model gets at once. The rest goes behind a handle.
+	ResultBytes int
 }
 
 // A Person is someone admitted to the bot.
@@ -29,6 +31,7 @@ type Person struct {
 
 // A Room is the chat in which the answer will appear.
 type Room struct {
+	ID      int64 // the chat's own number, which outlasts a change of Chat
 	Gateway string
 	Chat    string
 	Thread  string

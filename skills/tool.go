@@ -16,6 +16,7 @@ import (
 type Result struct {
 	Text  string // for the model
 	Files []File // for the chat
+	Loads string // a skill whose tools the model is offered from now on
 }
 
 // Text returns a Result of formatted text.

@@ -1,0 +1,53 @@
+// Package agent runs a turn: it builds the prompt, calls the model, passes its tool calls through
+// the gate, and keeps the conversation within the model's context.
+package agent
+
+import (
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"errand/gateways"
+	"errand/internal/gate"
+	"errand/internal/outbox"
+	"errand/internal/people"
+	"errand/internal/store"
+	"errand/llm"
+	"errand/skills"
+)
+
+// A Model answers requests, retrying by itself.
+type Model interface {
+	Complete(context.Context, llm.Request) (llm.Reply, error)
+	ContextTokens() int
+}
+
+// A Transcriber turns a voice note into text.
+type Transcriber interface {
+	Transcribe(ctx context.Context, name, mime string, audio io.Reader) (string, error)
+}
+
+// A Speaker turns Markdown into a voice note that suits the call's room.
+type Speaker interface {
+	Say(ctx context.Context, call *skills.Call, markdown, language string) (skills.File, error)
+}
+
+// An Agent answers the messages of any number of conversations at once.
+type Agent struct {
+	Name        string
+	Model       Model
+	Skills      *skills.Set
+	Gate        *gate.Gate
+	DB          *store.DB
+	People      *people.Directory
+	Outbox      *outbox.Outbox
+	Gateways    map[string]gateways.Gateway
+	Transcriber Transcriber // nil if there is none
+	Speaker     Speaker
+
+	promptOnce sync.Once
+	system     string
+	// serverTokens is the context size that the server named in a refusal, which beats the config's.
+	serverTokens atomic.Int64
+}

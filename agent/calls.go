@@ -1,0 +1,151 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"errand/internal/gate"
+	"errand/internal/journal"
+	"errand/internal/markdown"
+	"errand/internal/text"
+	"errand/llm"
+	"errand/skills"
+)
+
+const (
+	// MaxRepeats is how often one turn may make the very same call.
+	MaxRepeats    = 3
+	maxStepCalls  = 64
+	parallelReads = 8
+)
+
+// An openCall is a call of the model's last reply that has no result yet.
+type openCall struct {
+	llm.Call
+	key   string
+	index int
+	of    int // how many calls that reply made
+}
+
+func (t *turn) openCalls() (open []openCall) {
+	answered := 0
+	for _, entry := range slices.Backward(t.session.Entries) {
+		if entry.Role == llm.ToolResult {
+			answered++
+			continue
+		}
+		for i := answered; i < len(entry.Calls); i++ {
+			open = append(open, openCall{entry.Calls[i], entry.CallKeys[i], i, len(entry.Calls)})
+		}
+		break
+	}
+	return open
+}
+
+// runCalls runs the open calls in order, but reads that follow each other together.
+func (t *turn) runCalls(ctx context.Context) error {
+	open := t.openCalls()
+	if err := t.countRepeats(open); err != nil {
+		return err
+	}
+	for len(open) > 0 && open[0].index < maxStepCalls {
+		size := 1
+		for t.reads(open[0]) && size < len(open) && open[size].index < maxStepCalls && t.reads(open[size]) {
+			size++
+		}
+		if err := t.runTogether(ctx, open[:size]); err != nil {
+			return err
+		}
+		open = open[size:]
+	}
+	t.progress.Hide()
+	return t.abandonCalls(fmt.Sprintf("one step can make at most %d calls.", maxStepCalls))
+}
+
+func (t *turn) countRepeats(open []openCall) error {
+	for _, call := range open {
+		same := llm.Call{Name: call.Name, Arguments: call.Arguments}
+		if t.repeats[same]++; t.repeats[same] > MaxRepeats {
+			return &skills.Problem{
+				What: fmt.Sprintf("I stopped because the model kept repeating the same call of %s.", markdown.Literal(text.Clip(call.Name, 64))),
+				Fix:  "Try asking another way.",
+			}
+		}
+	}
+	return nil
+}
+
+func (t *turn) reads(call openCall) bool {
+	tool, _, _ := t.Skills.Tool(call.Name)
+	return tool.Effect == skills.Read
+}
+
+func (t *turn) runTogether(ctx context.Context, calls []openCall) error {
+	var names []string
+	outcomes := make([]gate.Outcome, len(calls))
+	var group errgroup.Group
+	group.SetLimit(parallelReads)
+	for _, call := range calls {
+		if _, _, known := t.Skills.Tool(call.Name); known && !slices.Contains(names, "`"+call.Name+"`") {
+			names = append(names, "`"+call.Name+"`")
+		}
+	}
+	if len(names) > 0 {
+		t.progress.Show(t.said, "", "Running "+strings.Join(names, ", ")+"…")
+	}
+	for i, call := range calls {
+		request := t.gateRequest(call)
+		group.Go(func() (err error) {
+			outcomes[i], err = t.Gate.Do(ctx, request)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, call := range calls {
+		t.settle(call, outcomes[i])
+	}
+	return t.commit()
+}
+
+// abandonCalls gives each open call a result without running it.
+func (t *turn) abandonCalls(why string) error {
+	for _, call := range t.openCalls() {
+		outcome, err := t.Gate.Abandon(t.gateRequest(call), why)
+		if err != nil {
+			return err
+		}
+		t.settle(call, outcome)
+	}
+	return nil
+}
+
+func (t *turn) gateRequest(call openCall) gate.Request {
+	asked := t.call(call.key)
+	asked.ResultBytes = t.resultBytes(call.of)
+	return gate.Request{
+		Call: asked, Conversation: t.Conversation.ID, Turn: t.Items[0].ID,
+		Tool: call.Name, Arguments: call.Arguments, Marked: t.session.Marked, Words: t.words,
+	}
+}
+
+func (t *turn) settle(call openCall, outcome gate.Outcome) {
+	t.session.Marked = t.session.Marked || outcome.Marks
+	if outcome.Loads != "" && !slices.Contains(t.session.Skills, outcome.Loads) {
+		t.session.Skills = append(t.session.Skills, outcome.Loads)
+	}
+	if outcome.Notice != "" {
+		t.notify(call.key, outcome.Notice)
+	}
+	for i, file := range outcome.Files {
+		t.sendFile(fmt.Sprint("file:", call.key, ":", i), file)
+	}
+	t.pending = append(t.pending, outcome.Record)
+	result := t.folder().Cap(call.Name+".txt", outcome.Text, t.resultBytes(call.of))
+	t.append(journal.Entry{Message: llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result}})
+}

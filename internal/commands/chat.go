@@ -1,0 +1,113 @@
+package commands
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"errand/internal/chats"
+	"errand/internal/journal"
+	"errand/internal/markdown"
+	"errand/internal/people"
+	"errand/internal/text"
+	"errand/skills"
+)
+
+func help(in *invocation) (string, error) {
+	lines := []string{"Write to me, or send an image, a text file or a voice note. In a group, mention me or reply to me.\n"}
+	for _, command := range All() {
+		if command.Description != "" {
+			lines = append(lines, "- "+in.typed(command.Name+" "+command.Arguments)+" "+command.Description)
+		}
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func startAfresh(in *invocation) (string, error) {
+	if err := chats.SetFollower(in.tx, in.Conversation.ID, "", false); err != nil {
+		return "", err
+	}
+	return "Started afresh. I still have the facts that you saved.", journal.End(in.tx, in.Conversation.ID)
+}
+
+// stop only answers: the inbox has ended the turn by now.
+func stop(*invocation) (string, error) { return "Stopped.", nil }
+
+func status(in *invocation) (string, error) {
+	session, err := journal.Current(in.tx, in.Conversation.ID)
+	if err != nil {
+		return "", err
+	}
+	year, month, day := time.Now().In(in.asker.Zone).Date()
+	use, err := journal.UseSince(in.tx, in.asker.ID, time.Date(year, month, day, 0, 0, 0, 0, in.asker.Zone))
+	context := fmt.Sprintf("Context: %d entries", len(session.Entries))
+	if session.Summary != "" {
+		context += " and a summary"
+	}
+	if session.Marked {
+		context += ", with text from outside, until " + in.typed("new")
+	}
+	lines := append(in.Status(),
+		fmt.Sprintf("You: %s, %s, %s", markdown.Literal(in.asker.Name), in.role, markdown.Literal(in.asker.Zone.String())),
+		context,
+		"Spoken replies: "+onOff(in.Conversation.Voice),
+		fmt.Sprintf("Your tokens today: %d in (%d cached), %d out", use.Input, use.Cached, use.Output))
+	return "- " + strings.Join(lines, "\n- "), err
+}
+
+func listSkills(in *invocation) (string, error) {
+	var on, off []string
+	for _, skill := range in.Skills.All() {
+		if skill.Off == "" {
+			on = append(on, "- **"+markdown.Literal(skill.ID)+"**: "+markdown.Literal(skill.Description))
+		} else {
+			off = append(off, markdown.Literal(skill.ID))
+		}
+	}
+	if len(off) > 0 {
+		on = append(on, "\nOff: "+strings.Join(off, ", ")+". `bot skills list` says what each needs.")
+	}
+	return strings.Join(on, "\n"), nil
+}
+
+func voice(in *invocation) (string, error) {
+	on := !in.Conversation.Voice
+	switch strings.ToLower(in.arguments) {
+	case "":
+	case "on":
+		on = true
+	case "off":
+		on = false
+	default:
+		return "", &skills.Problem{What: "I did not understand that.", Fix: "Use " + in.typed("voice on") + " or " + in.typed("voice off") + "."}
+	}
+	if speech, _ := in.Skills.Skill("speech"); on && speech.Off != "" {
+		return "", &skills.Problem{What: "I cannot speak.", Fix: speech.Off}
+	}
+	return "Spoken replies are " + onOff(on) + " in this chat.", chats.SetVoice(in.tx, in.Conversation.ChatID, on)
+}
+
+func onOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
+func timezone(in *invocation) (string, error) {
+	zone, hint := in.asker.Zone, " To change it: "+in.typed("timezone Europe/Berlin")
+	if in.arguments != "" {
+		var ok bool
+		if zone, ok = people.ParseZone(in.arguments); !ok {
+			return "", &skills.Problem{
+				What: "I know no time zone " + markdown.Literal(text.Clip(in.arguments, 60)) + ".",
+				Fix:  "Give an IANA name, such as " + in.typed("timezone America/New_York") + ".",
+			}
+		}
+		if err := people.SetZone(in.tx, in.asker.ID, zone); err != nil {
+			return "", err
+		}
+		hint = ""
+	}
+	return fmt.Sprintf("Your time zone is %s, where it is %s.%s", markdown.Literal(zone.String()), time.Now().In(zone).Format("Monday 15:04"), hint), nil
+}

@@ -1,0 +1,67 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"mime"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"errand/internal/text"
+	"errand/skills"
+)
+
+// ErrNotText refuses a file that is not Unicode text.
+var ErrNotText = &skills.Problem{What: "It is not a text file in UTF-8.", Fix: "Save it as UTF-8 text, Markdown or CSV."}
+
+// Text returns the content of a UTF-8 file, or of a UTF-16 one with a byte order mark.
+func Text(file skills.File, content io.Reader) (string, error) {
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return "", err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
+	if err != nil || Type(file) == "application/pdf" || bytes.IndexByte(data, 0) >= 0 {
+		return "", ErrNotText
+	}
+	return string(data), nil
+}
+
+// Type is the file's media type, without parameters.
+func Type(file skills.File) string {
+	mediaType, _, _ := mime.ParseMediaType(file.MIME)
+	return mediaType
+}
+
+// MaxPage is the most text that the model gets from one call.
+const MaxPage = 16 << 10
+
+// Cap returns content if it fits limit. Otherwise it stores it whole, and returns its start with
+// a note on how to read on.
+func (f Folder) Cap(name, content string, limit int) string {
+	if len(content) <= limit {
+		return content
+	}
+	file, err := f.Save(context.Background(), name, "text/plain", strings.NewReader(content))
+	if err != nil {
+		return text.Head(content, limit) + "\n[The rest is lost: " + err.Error() + "]"
+	}
+	return Page(file, content, 0, limit)
+}
+
+// Page returns the part of a file's text that starts at a byte offset, with a note if there is more.
+// The note counts towards limit.
+func Page(file skills.File, content string, offset, limit int) string {
+	const noteBytes = 120
+	offset = len(text.Head(content, offset))
+	if len(content)-offset <= limit {
+		return content[offset:]
+	}
+	page := text.Head(content[offset:], max(limit-noteBytes, noteBytes))
+	return fmt.Sprintf("%s\n[%d bytes more: files_read {\"file\":%q,\"offset\":%d}]", page, len(content)-offset-len(page), file.Handle, offset+len(page))
+}

@@ -1,0 +1,110 @@
+// Package inbox stores every event before it is acknowledged, and hands each conversation's
+// events to a handler in order. An event ends as answered, ignored or failed, with the reason.
+package inbox
+
+import (
+	"errand/gateways"
+	"errand/internal/chats"
+	"errand/internal/outbox"
+	"errand/internal/store"
+)
+
+// Kind says who handles an event, and when.
+type Kind string
+
+const (
+	Message Kind = "message" // for the agent
+	Command Kind = "command" // in order with the messages
+	Urgent  Kind = "urgent"  // a command that does not wait for the running turn
+	Stop    Kind = "stop"    // an Urgent that also ends it
+	Knock   Kind = "knock"   // anything from a stranger
+)
+
+// State is how far an event has come.
+type State string
+
+const (
+	Waiting  State = "waiting"
+	Taken    State = "taken" // in the journal, in a turn that has not ended
+	Answered State = "answered"
+	Ignored  State = "ignored"
+	Failed   State = "failed"
+)
+
+// An Item is a stored event.
+type Item struct {
+	gateways.Event
+	ID      int64
+	Kind    Kind
+	State   State
+	Stopped bool
+}
+
+// Work is what a handler gets: one command, or one person's messages that make a turn.
+type Work struct {
+	Conversation chats.Conversation
+	Items        []Item
+}
+
+// Reply addresses the answer to this work. Its key is the same after a restart.
+func (w Work) Reply(text string) outbox.Message {
+	first := w.Items[0]
+	reply := outbox.Message{Key: "reply:" + first.Key, Place: w.Conversation.Place, Text: text}
+	if !w.Conversation.Direct() && first.Place.Thread == "" {
+		reply.ReplyTo = first.MessageID
+	}
+	return reply
+}
+
+// Mark moves items to a state.
+func Mark(tx *store.Tx, state State, reason string, items ...Item) error {
+	for _, item := range items {
+		if err := tx.Exec(`UPDATE inbox SET state = $1, reason = $2 WHERE id = $3`, state, reason, item.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const selectItems = `SELECT event, key, id, kind, state, stopped FROM inbox `
+
+func itemFields(i *Item) []any {
+	return []any{store.JSON(&i.Event), &i.Key, &i.ID, &i.Kind, &i.State, &i.Stopped}
+}
+
+func open(q store.Querier, conversation int64) ([]Item, error) {
+	return store.All(q, itemFields, selectItems+`WHERE conversation = $1 AND state IN ('waiting', 'taken') ORDER BY id`, conversation)
+}
+
+// Busy reports whether a conversation has events that have not ended.
+func Busy(q store.Querier, conversation int64) (bool, error) {
+	items, err := open(q, conversation)
+	return len(items) > 0, err
+}
+
+func (i Item) jumpsQueue() bool { return i.Kind == Urgent || i.Kind == Stop || i.Kind == Knock }
+
+// maxJoined bounds the messages that one step takes in.
+const maxJoined = 20
+
+// joining picks the messages of first's sender that come after it, up to the next command.
+func joining(first Item, items []Item) (joined []Item) {
+	for _, item := range items {
+		switch {
+		case item.ID <= first.ID || item.jumpsQueue():
+		case item.State == Taken:
+			joined = append(joined, item)
+		case item.Kind != Message || len(joined) >= maxJoined:
+			return joined
+		case item.From.ID == first.From.ID && item.Stopped == first.Stopped:
+			joined = append(joined, item)
+		}
+	}
+	return joined
+}
+
+// Arrived returns the messages that the turn's person has sent since its last item.
+func (w Work) Arrived(q store.Querier) ([]Item, error) {
+	items, err := open(q, w.Conversation.ID)
+	return joining(w.Items[len(w.Items)-1], items), err
+}

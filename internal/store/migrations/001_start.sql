@@ -1,0 +1,162 @@
+-- Times are Unix milliseconds. An id of 0 or an empty string means none.
+
+-- +goose Up
+CREATE TABLE people (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    zone TEXT NOT NULL DEFAULT '' -- set by /timezone
+);
+
+CREATE TABLE identities (
+    gateway   TEXT NOT NULL,
+    user_id   TEXT NOT NULL,
+    person    INTEGER NOT NULL REFERENCES people,
+    name      TEXT NOT NULL,
+    zone      TEXT NOT NULL DEFAULT '', -- as the app reports it
+    role      INTEGER NOT NULL DEFAULT 0, -- granted by pairing; the config's roles are never stored
+    member_at INTEGER NOT NULL DEFAULT 0, -- when last seen as a full member of the workspace
+    PRIMARY KEY (gateway, user_id)
+) WITHOUT ROWID;
+CREATE INDEX identities_by_person ON identities (person);
+
+CREATE TABLE codes (
+    code       TEXT PRIMARY KEY,
+    purpose    TEXT NOT NULL,
+    gateway    TEXT NOT NULL,
+    user_id    TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE chats (
+    id      INTEGER PRIMARY KEY,
+    gateway TEXT NOT NULL,
+    chat    TEXT NOT NULL,
+    peer    TEXT NOT NULL, -- the user of a direct chat
+    voice   BOOLEAN NOT NULL DEFAULT FALSE,
+    UNIQUE (gateway, chat)
+);
+
+CREATE TABLE conversations (
+    id       INTEGER PRIMARY KEY,
+    agent    TEXT NOT NULL,
+    chat     INTEGER NOT NULL REFERENCES chats,
+    thread   TEXT NOT NULL,
+    follower TEXT NOT NULL DEFAULT '', -- who needs no mention in this thread
+    crowded  BOOLEAN NOT NULL DEFAULT FALSE,
+    UNIQUE (chat, thread, agent)
+);
+
+CREATE TABLE inbox (
+    id           INTEGER PRIMARY KEY,
+    key          TEXT NOT NULL UNIQUE,
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    sender       TEXT NOT NULL,
+    kind         TEXT NOT NULL,
+    event        TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    reason       TEXT NOT NULL DEFAULT '',
+    stopped      BOOLEAN NOT NULL DEFAULT FALSE,
+    at           INTEGER NOT NULL
+);
+CREATE INDEX inbox_by_conversation ON inbox (conversation, id);
+CREATE INDEX inbox_open ON inbox (conversation, id) WHERE state IN ('waiting', 'taken');
+
+CREATE TABLE cursors (
+    gateway TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    value   TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    PRIMARY KEY (gateway, name)
+) WITHOUT ROWID;
+
+CREATE TABLE sessions (
+    id           INTEGER PRIMARY KEY,
+    conversation INTEGER NOT NULL REFERENCES conversations,
+    title        TEXT NOT NULL,
+    started_at   INTEGER NOT NULL,
+    ended        BOOLEAN NOT NULL DEFAULT FALSE,
+    context      TEXT NOT NULL
+);
+CREATE INDEX sessions_by_conversation ON sessions (conversation, id);
+
+CREATE TABLE journal (
+    id       INTEGER PRIMARY KEY,
+    session  INTEGER NOT NULL REFERENCES sessions,
+    position INTEGER NOT NULL,
+    entry    TEXT NOT NULL,
+    at       INTEGER NOT NULL,
+    UNIQUE (session, position)
+);
+CREATE VIRTUAL TABLE journal_search USING fts5 (
+    scope, terms, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+CREATE TABLE calls (
+    key          TEXT NOT NULL PRIMARY KEY,
+    conversation INTEGER NOT NULL,
+    turn         INTEGER NOT NULL,
+    person       INTEGER NOT NULL,
+    tool         TEXT NOT NULL,
+    arguments    TEXT NOT NULL,
+    effect       TEXT NOT NULL,
+    state        TEXT NOT NULL,
+    at           INTEGER NOT NULL
+);
+CREATE INDEX calls_unknown ON calls (turn, tool) WHERE state = 'unknown';
+
+CREATE TABLE outbox (
+    id         INTEGER PRIMARY KEY,
+    key        TEXT NOT NULL UNIQUE,
+    gateway    TEXT NOT NULL,
+    chat       TEXT NOT NULL,
+    message    TEXT NOT NULL,
+    state      TEXT NOT NULL,
+    reason     TEXT NOT NULL DEFAULT '',
+    parts_sent INTEGER NOT NULL DEFAULT 0,
+    message_id TEXT NOT NULL DEFAULT '', -- the draft, then the last part sent
+    at         INTEGER NOT NULL
+);
+CREATE INDEX outbox_waiting ON outbox (gateway, chat, id) WHERE state = 'waiting';
+
+CREATE TABLE files (
+    handle       TEXT PRIMARY KEY,
+    conversation INTEGER NOT NULL,
+    name         TEXT NOT NULL,
+    mime         TEXT NOT NULL,
+    size         INTEGER NOT NULL,
+    sha256       TEXT NOT NULL,
+    at           INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE file_chunks (
+    handle   TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    data     BLOB NOT NULL,
+    PRIMARY KEY (handle, position)
+);
+
+CREATE TABLE facts (
+    id     INTEGER PRIMARY KEY AUTOINCREMENT, -- a forgotten fact's number is never used again
+    agent  TEXT NOT NULL,
+    scope  TEXT NOT NULL,
+    text   TEXT NOT NULL,
+    author INTEGER NOT NULL,
+    at     INTEGER NOT NULL,
+    UNIQUE (agent, scope, text)
+);
+CREATE INDEX facts_by_scope ON facts (agent, scope, id);
+CREATE VIRTUAL TABLE facts_search USING fts5 (
+    scope, terms, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+CREATE TABLE token_use (
+    id     INTEGER PRIMARY KEY,
+    agent  TEXT NOT NULL,
+    person INTEGER NOT NULL,
+    model  TEXT NOT NULL,
+    input  INTEGER NOT NULL,
+    cached INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    at     INTEGER NOT NULL
+);
