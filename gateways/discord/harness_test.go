@@ -142,7 +142,7 @@ func (w *world) start() {
 func (w *world) stop() {
 	w.Helper()
 	w.cancel()
-	await(w, w.ended)
+	_ = await(w, w.ended)
 	w.Drop()
 }
 
