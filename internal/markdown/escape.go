@@ -3,7 +3,6 @@ package markdown
 import (
 	"bytes"
 	"fmt"
-	"html"
 	"strings"
 )
 
@@ -30,7 +29,7 @@ func (w *writer) escaped(s stretch) {
 
 // blockOpener returns the index of the mark that could make line more than a paragraph, or -1.
 func blockOpener(line []byte) int {
-	if len(line) > 0 && strings.IndexByte("#>-+=", line[0]) >= 0 || hasPrefix(line, ":-") {
+	if len(line) > 0 && strings.IndexByte("#>-+=|", line[0]) >= 0 || hasPrefix(line, ":-") {
 		return 0
 	}
 	return numberEnd(line)
@@ -40,7 +39,15 @@ func blockOpener(line []byte) int {
 func (w *writer) escape(text []byte, i int) string {
 	c := text[i]
 	switch c {
-	case '\\', '`', '~', '[', ']', '|':
+	case '\\', '`', '[', ']':
+	case '~': // after a space it closes nothing
+		if w.styled == 0 && i > 0 && text[i-1] == ' ' && isASCIIWord(firstRune(text[i+1:])) {
+			return ""
+		}
+	case '|': // two make a spoiler
+		if w.dialect != Discord || !hasPrefix(text[i+1:], "|") && lastRune(text[:i]) != '|' {
+			return ""
+		}
 	case '*':
 		if w.styled == 0 && i > 0 && text[i-1] == ' ' && hasPrefix(text[i+1:], " ") {
 			return ""
@@ -53,8 +60,8 @@ func (w *writer) escape(text []byte, i int) string {
 		if w.block.heading == 0 || i+1 < len(text) {
 			return ""
 		}
-	case ':': // an address that is meant as a link is a style, and does not come here
-		if !hasPrefix(text[i:], "://") || schemeSize(text[:i]) == 0 {
+	case ':': // an address that is not marked as one must not become a link
+		if w.inLink || !hasPrefix(text[i:], "://") || schemeSize(text[:i]) == 0 {
 			return ""
 		}
 	case '<', '>', '&':
@@ -77,13 +84,12 @@ func (d Dialect) escapeHTML(s []byte) string {
 		return ""
 	case d == Discord:
 		return `\` + string(s[0])
+	case s[0] == '<':
+		return "&lt;"
+	case s[0] == '>':
+		return "&gt;"
 	}
-	return html.EscapeString(string(s[0]))
-}
-
-func isReference(s []byte) bool {
-	_, size := reference(s)
-	return size > 0
+	return "&amp;"
 }
 
 // namesEveryone reports whether s starts with a word that, after @ or <!, calls on many people.

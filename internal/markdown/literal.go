@@ -25,7 +25,7 @@ func Literal(text string) string {
 		case strings.ContainsRune("\\`*_~[]<>&|#", r),
 			i == 0 && util.IsPunct(line[0]) && r < utf8.RuneSelf, i == number, // may begin a block
 			r == '!' && len(after) == 0, // would make an image of a link that follows
-			autolinks(r, after) && (r != '/' || !unicode.IsLetter(lastRune(before))):
+			autolinks(r, after) && (r != '/' || !unicode.In(lastRune(before), unicode.L, unicode.N)):
 			out = append(out, '\\')
 		}
 		out = utf8.AppendRune(out, r)

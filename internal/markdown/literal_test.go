@@ -50,8 +50,8 @@ func wantLiteral(t *testing.T, text string) {
 }
 
 func TestLiteralDisarmsWhatTelegramWouldLink(t *testing.T) {
-	source := "To: " + Literal("ana@e.com, (@bob) /stop and/or https://e.com v1.5.")
-	want := "To: {code ana@e.com}, ({code @bob}) {code /stop} and/or {code https://e.com} v1.5."
+	source := "To: " + Literal("ana@e.com, (@bob) /stop and/or 2/day https://e.com v1.5.")
+	want := "To: {code ana@e.com}, ({code @bob}) {code /stop} and/or 2/day {code https://e.com} v1.5."
 	if got := drawn(split(t, source, Telegram))[0]; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -26,7 +26,7 @@ func (emphasisParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) as
 	after := firstRune(line[run.Length:])
 	asText := 0
 	switch {
-	case run.Length > 3, run.Char == '~' && run.Length != 2, isASCIIWord(before) && isASCIIWord(after) && isProduct(run, after):
+	case run.Length > 3, run.Char == '~' && run.Length != 2, isOperator(before, run, after):
 		asText = run.Length
 	case hasPrefix(line, "__"):
 		asText = dunderSize(line)
@@ -45,9 +45,9 @@ func (emphasisParser) Parse(_ ast.Node, block text.Reader, pc parser.Context) as
 	return run
 }
 
-// isProduct reports whether a run inside a word is an operator, as in a*b or x**2.
-func isProduct(run *parser.Delimiter, after rune) bool {
-	return run.Length == 1 || run.Char == '*' && unicode.IsDigit(after)
+// isOperator reports whether a run is arithmetic, as in a*b or x**2.
+func isOperator(before rune, run *parser.Delimiter, after rune) bool {
+	return run.Char == '*' && isASCIIWord(before) && isASCIIWord(after) && (run.Length == 1 || unicode.IsDigit(after))
 }
 
 // dunderSize returns the length of a name such as __init__ at the start of line, or 0.
@@ -130,7 +130,8 @@ func addressSize(line []byte) int {
 			depth--
 		}
 		foreignMark := r >= utf8.RuneSelf && !unicode.In(r, unicode.L, unicode.M, unicode.N)
-		if depth < 0 || r <= ' ' || foreignMark || strings.ContainsRune("<>\"`\\", r) || hasPrefix(line[i:], "**") {
+		markup := hasPrefix(line[i:], "**") || r == '&' && isReference(line[i:]) && !hasPrefix(line[i:], "&amp;")
+		if depth < 0 || r <= ' ' || foreignMark || markup || strings.ContainsRune("<>\"`\\", r) {
 			return i
 		}
 		i += size

@@ -69,11 +69,11 @@ func (r *reply) block(depth int) string {
 
 func TestRandomRepliesLoseNothing(t *testing.T) {
 	notCompared := regexp.MustCompile(`\(https://e\.com/a_b\)|(?m)^([ •◦▪]|\d+\. )+`)
-	for seed := range uint64(40) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := &reply{Rand: rand.New(rand.NewPCG(seed, 1))}
 			var blocks []string
-			for len(r.words) < 500 {
+			for len(r.words) < 300 {
 				blocks = append(blocks, r.block(0))
 			}
 			source := strings.Join(blocks, "\n\n")

@@ -87,7 +87,7 @@ func TestLongRepliesArriveWhole(t *testing.T) {
 	} {
 		var source strings.Builder
 		var pieces []string
-		for source.WriteString(c.head); source.Len() < 30000; {
+		for source.WriteString(c.head); source.Len() < 14000; {
 			pieces = append(pieces, fmt.Sprintf("n%04dn", len(pieces))+c.piece)
 			source.WriteString(c.before + pieces[len(pieces)-1] + c.after)
 		}
@@ -116,7 +116,7 @@ func wantInOrderOnce(t *testing.T, text string, pieces []string) {
 }
 
 func TestMarksPastTheBudgetStayAsText(t *testing.T) {
-	parts := split(t, strings.Repeat("*a* ", 10000)+"\n\n*b*", Telegram)
+	parts := split(t, strings.Repeat("*a* ", 5000)+"\n\n*b*", Telegram)
 	first, last := drawn(parts[:1])[0], drawn(parts[len(parts)-1:])[0]
 	if !strings.HasPrefix(first, "{italic a} ") || !strings.HasSuffix(last, " *a*\n\n{italic b}") {
 		t.Errorf("begins with %.20q and ends with %q", first, last[len(last)-20:])

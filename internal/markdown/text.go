@@ -62,6 +62,11 @@ func reference(s []byte) (value string, size int) {
 	return "", 0
 }
 
+func isReference(s []byte) bool {
+	_, size := reference(s)
+	return size > 0
+}
+
 // units counts UTF-16 units, which is never fewer than any app counts.
 func units(s []byte) int {
 	n := 0

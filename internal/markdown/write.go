@@ -29,11 +29,13 @@ type writer struct {
 	size  int // of out, in UTF-16 units
 	spans []Span
 
-	part   stretch
-	block  *block
-	open   []int // indexes of the spans that are still growing
-	line   stretch
-	styled int // how many Markdown styles are open
+	part  stretch
+	block *block
+	open  []int // indexes of the spans that are still growing
+
+	line   stretch // of Markdown, being written
+	styled int     // how many styles are open in it
+	inLink bool
 }
 
 // write writes part and reports whether it fits in a message. If not, it may stop early.

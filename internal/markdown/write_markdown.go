@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -39,23 +40,48 @@ func (w *writer) markdownStyle(s *style, shown stretch) {
 	case address:
 		w.markdownAddress(s, shown)
 	case link:
-		w.enclose("[", s.inner, shown, "]("+w.dialect.destination(s.url)+")")
+		w.markdownLink(s.inner, shown, s.url)
 	default:
-		mark := [...]string{bold: "**", italic: "*", struck: "~~"}[s.kind]
-		w.enclose(mark, s.inner, shown, mark)
+		w.markdownEmphasis(s, shown)
 	}
 }
 
-func (w *writer) enclose(opener string, inner []style, shown stretch, closer string) {
-	if opener == "[" && bytes.HasSuffix(w.out, []byte("!")) { // together they would begin an image
-		w.out, w.size = w.out[:len(w.out)-1], w.size-1
-		w.put(`\!`)
-	}
-	w.put(opener)
+func (w *writer) markdownEmphasis(s *style, shown stretch) {
+	mark := [...]string{bold: "**", italic: "*", struck: "~~"}[s.kind]
+	w.put(mark)
+	start := len(w.out)
 	w.styled++
-	w.inline(inner, shown)
+	w.inline(s.inner, shown)
 	w.styled--
-	w.put(closer)
+	if w.dialect == Slack { // standard Markdown ignores a mark between punctuation and a letter
+		if stranded(lastRune(w.text[w.line.from:shown.from]), firstRune(bytes.TrimLeft(w.out[start:], "*"))) {
+			w.insert(start, joiner)
+		}
+		if stranded(firstRune(w.text[shown.to:w.line.to]), lastRune(bytes.TrimRight(w.out[start:], "*"))) {
+			w.put(joiner)
+		}
+	}
+	w.put(mark)
+}
+
+func stranded(outside, inside rune) bool {
+	return unicode.In(outside, unicode.L, unicode.M, unicode.N) && unicode.In(inside, unicode.P, unicode.S)
+}
+
+// insert puts one character into what is already written.
+func (w *writer) insert(at int, character string) {
+	w.out, w.size = slices.Insert(w.out, at, []byte(character)...), w.size+1
+}
+
+func (w *writer) markdownLink(inner []style, label stretch, href string) {
+	if lastRune(w.out) == '!' { // or it would be an image
+		w.insert(len(w.out)-1, `\`)
+	}
+	w.put("[")
+	w.styled, w.inLink = w.styled+1, true
+	w.inline(inner, label)
+	w.styled, w.inLink = w.styled-1, false
+	w.put("](" + w.dialect.destination(href) + ")")
 }
 
 // markdownAddress writes a URL so that no escape gets into it.
@@ -69,14 +95,14 @@ func (w *writer) markdownAddress(s *style, shown stretch) {
 	case w.standsBare(s.stretch):
 		w.putBytes(url)
 	default:
-		w.enclose("[", nil, shown, "]("+w.dialect.destination(encodeURL(url))+")")
+		w.markdownLink(nil, shown, encodeURL(url))
 	}
 }
 
 // standsBare reports whether Slack finds just this address, and no style in it, if it is left unmarked.
 func (w *writer) standsBare(url stretch) bool {
 	for i := url.from; i < min(url.to, w.line.to); i++ {
-		if c := w.text[i]; c != ':' && c != '@' && w.escape(w.at(url), i-url.from) != "" {
+		if c := w.text[i]; c == '|' || c != ':' && c != '@' && w.escape(w.at(url), i-url.from) != "" {
 			return false
 		}
 	}
