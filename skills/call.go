@@ -16,8 +16,18 @@ type Call struct {
 	Asker Person
 	Room  Room
 	Files Files
+	// Account is what the skill's Account function chose.
+	Account Account
+	// Checkpoint lets a call of several steps find, after a crash, how far it came.
+	Checkpoint Checkpoint
 	// ResultBytes is how much of the result the model gets at once. The rest goes behind a handle.
 	ResultBytes int
+}
+
+// A Checkpoint is one note that belongs to a Call.Key. Only Run may save it.
+type Checkpoint interface {
+	Save(note string) error // returns once it is on disk
+	Load() (string, error)  // empty if none was saved
 }
 
 // A Person is someone admitted to the bot.

@@ -17,12 +17,19 @@ type Plan struct {
 	Summary string   `json:"summary"`           // "Post in #general"
 	Details []Detail `json:"details,omitempty"` // the exact recipients and content
 	Files   []File   `json:"files,omitempty"`
-	// Destinations are everyone and everything that the call reaches: "ana@example.com", "slack:C123".
+	// Destinations are everyone and everything that the call reaches: "ana@example.com", "slack:C123",
+	// a host. A standing rule must name them all, so a plan that cannot list them all lists none.
 	Destinations []string `json:"destinations,omitempty"`
 	// Quiet marks a Write that nobody else can see and that overwrites nothing.
 	Quiet bool `json:"quiet,omitempty"`
 	// Words is the text that a Write stores. It is the asker's wish if they just wrote it themselves.
 	Words string `json:"words,omitempty"`
+	// Public marks what anyone may come to see. No standing rule can allow it.
+	Public bool `json:"public,omitempty"`
+	// URLs are addresses that the call contacts, as the model wrote them.
+	URLs []string `json:"urls,omitempty"`
+	// Headers says that the model supplied request headers.
+	Headers bool `json:"headers,omitempty"`
 	// NeedsOwner marks a change for the whole team.
 	NeedsOwner bool `json:"needs_owner,omitempty"`
 }

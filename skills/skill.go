@@ -25,6 +25,12 @@ type Skill struct {
 	Tools        []Tool
 	// Off says what to set to switch the skill on. It is empty for a skill that is ready.
 	Off string
+	// Allow is who may use the skill. Empty means everyone admitted.
+	Allow Allow
+	// Account is set for a skill that acts through a person's or a shared account. It chooses the one
+	// for this asker and room; named is the call's optional "account" argument, which the Set adds to
+	// each tool. It fails with ErrPersonal or a *Tell where those apply.
+	Account func(ctx context.Context, call *Call, named string) (Account, error)
 	// Check is optional. It tries the skill's credentials.
 	Check func(context.Context) []Finding
 }
