@@ -49,6 +49,7 @@ func (g *Gateway) Traits() gateways.Traits {
 		Dialect:        markdown.Discord,
 		CommandPrefix:  "!",
 		MaxUpload:      discord.MaxUpload,
+		OpusVoice:      true,
 		SendsPerSecond: rate,
 		ChatPace:       func(string) (time.Duration, int) { return interval, 5 },
 	}

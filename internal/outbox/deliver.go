@@ -31,7 +31,7 @@ type delivery struct {
 	id        int64
 	partsSent int
 	messageID string
-	added     time.Time
+	added     time.Time // or, once a part is out, when that was
 
 	line   *line
 	unsure bool // an attempt at the next part may have arrived
@@ -191,7 +191,9 @@ func (s *sending) dropDraft(ctx context.Context, d *delivery) {
 }
 
 func (s *sending) record(d *delivery, state string) error {
-	return s.db.Exec(`UPDATE outbox SET state = $1, parts_sent = $2, message_id = $3 WHERE id = $4`, state, d.partsSent, d.messageID, d.id)
+	d.added = time.Now()
+	return s.db.Exec(`UPDATE outbox SET state = $1, parts_sent = $2, message_id = $3, at = $4 WHERE id = $5`,
+		state, d.partsSent, d.messageID, d.added.UnixMilli(), d.id)
 }
 
 func (s *sending) follow(from gateways.Place, to string) error {

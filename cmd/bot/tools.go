@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"errand/skills"
+)
+
+type toolsCmd struct {
+	List toolsListCmd `cmd:"" default:"withargs" help:"List every tool that the agent could call."`
+	Call toolsCallCmd `cmd:"" help:"Run one tool as the first owner, and print what the model would see."`
+}
+
+type toolsListCmd struct {
+	JSON bool `help:"Print JSON."`
+}
+
+type toolRow struct {
+	Name        string          `json:"name"`
+	Skill       string          `json:"skill"`
+	Effect      skills.Effect   `json:"effect"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}
+
+func (c toolsListCmd) Run(a *app) error {
+	bot, err := a.open()
+	if err != nil {
+		return err
+	}
+	var rows []toolRow
+	for _, skill := range bot.Skills().Ready() {
+		for _, tool := range skill.Tools {
+			rows = append(rows, toolRow{tool.Name, skill.ID, tool.Effect, tool.Description, tool.Parameters()})
+		}
+	}
+	return printRows(c.JSON, rows, "TOOL\tEFFECT\tDESCRIPTION", func(r toolRow) []string {
+		summary, _, _ := strings.Cut(r.Description, ". ")
+		return []string{r.Name, string(r.Effect), summary}
+	})
+}
+
+type toolsCallCmd struct {
+	Name      string `arg:"" help:"The tool."`
+	Arguments string `arg:"" name:"json" optional:"" help:"Its arguments."`
+	Yes       bool   `help:"Approve a call that would ask."`
+}
+
+func (c toolsCallCmd) Run(a *app) error {
+	bot, err := a.open()
+	if err != nil {
+		return err
+	}
+	result, err := bot.CallTool(a.ctx, c.Name, c.Arguments, c.Yes, os.Stderr)
+	if err == nil {
+		_, err = fmt.Println(result)
+	}
+	return err
+}
+
+type skillsCmd struct {
+	List skillsListCmd `cmd:"" default:"withargs" help:"List the skills, and what those that are off need."`
+}
+
+type skillsListCmd struct {
+	JSON bool `help:"Print JSON."`
+}
+
+type skillRow struct {
+	ID          string      `json:"id"`
+	Name        string      `json:"name"`
+	Description string      `json:"description"`
+	Tier        skills.Tier `json:"tier"`
+	Source      string      `json:"source"`
+	Enabled     bool        `json:"enabled"`
+	Ready       bool        `json:"ready"`
+	Reason      string      `json:"reason"`
+}
+
+func (c skillsListCmd) Run(a *app) error {
+	bot, err := a.open()
+	if err != nil {
+		return err
+	}
+	var rows []skillRow
+	for _, s := range bot.Skills().All() {
+		rows = append(rows, skillRow{s.ID, s.ID, s.Description, s.Tier, "builtin", s.Off == "", s.Off == "", s.Off})
+	}
+	return printRows(c.JSON, rows, "SKILL\tTIER\tSTATE\tDESCRIPTION", func(r skillRow) []string {
+		state := "off"
+		if r.Ready {
+			state = "ready"
+		}
+		return []string{r.ID, string(r.Tier), state, cmp.Or(r.Reason, r.Description)}
+	})
+}
+
+func printRows[T any](asJSON bool, rows []T, header string, cells func(T) []string) error {
+	if asJSON {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(append([]T{}, rows...))
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, header)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.Join(cells(row), "\t"))
+	}
+	return table.Flush()
+}

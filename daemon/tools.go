@@ -1,0 +1,61 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"errand/gateways"
+	"errand/gateways/terminal"
+	"errand/internal/files"
+	"errand/internal/gate"
+	"errand/internal/people"
+	"errand/internal/text"
+	"errand/skills"
+)
+
+// CallTool runs one tool as the first owner, through the gate, and returns what the model would see.
+// Files that it makes are saved, and their paths written to notes.
+func (b *Bot) CallTool(ctx context.Context, name, arguments string, approved bool, notes io.Writer) (string, error) {
+	if _, _, ok := b.skills.Tool(name); !ok {
+		return "", b.noSuchTool(name)
+	}
+	from, conversation, err := b.terminalChat(Chat{})
+	if err != nil {
+		return "", err
+	}
+	owner, _, err := b.people.Find(b.db, people.Account{Gateway: terminal.Name, User: from.ID})
+	if err != nil {
+		return "", err
+	}
+	folder := files.Folder{DB: b.db, Conversation: conversation.ID}
+	call := &skills.Call{Key: text.RandomHex(24), Agent: DefaultAgent, Asker: owner, Room: conversation.Room(), Files: folder, ResultBytes: files.MaxPage}
+	outcome, err := b.gate.Do(ctx, gate.Request{Call: call, Conversation: conversation.ID, Tool: name, Arguments: arguments, Approved: approved})
+	if err != nil {
+		return "", err
+	}
+	if err := b.db.Write(outcome.Record); err != nil {
+		return "", err
+	}
+	if outcome.State != gate.Done {
+		return "", errors.New(outcome.Text)
+	}
+	screen := &terminal.Gateway{Out: notes, Downloads: filepath.Join(b.db.Dir(), "downloads")}
+	for _, file := range outcome.Files {
+		if _, err := screen.Send(ctx, gateways.Outgoing{ID: file.Handle, File: &gateways.File{Name: file.Name, Content: files.Content(b.db, file)}}); err != nil {
+			return "", err
+		}
+	}
+	return folder.Cap(name+".txt", outcome.Text, files.MaxPage), nil
+}
+
+func (b *Bot) noSuchTool(name string) error {
+	for _, skill := range b.skills.All() {
+		if skill.Off != "" && strings.HasPrefix(name, skill.ID+"_") {
+			return &skills.Problem{What: "The skill " + skill.ID + " is off.", Fix: skill.Off}
+		}
+	}
+	return &skills.Problem{What: "There is no tool " + name + ".", Fix: "`bot tools list` shows them all."}
+}
