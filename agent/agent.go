@@ -10,6 +10,7 @@ import (
 
 	"errand/gateways"
 	"errand/internal/gate"
+	"errand/internal/inbox"
 	"errand/internal/outbox"
 	"errand/internal/people"
 	"errand/internal/store"
@@ -41,6 +42,7 @@ type Agent struct {
 	Gate        *gate.Gate
 	DB          *store.DB
 	People      *people.Directory
+	Inbox       *inbox.Inbox
 	Outbox      *outbox.Outbox
 	Gateways    map[string]gateways.Gateway
 	Transcriber Transcriber // nil if there is none

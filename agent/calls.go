@@ -11,6 +11,8 @@ import (
 	"errand/internal/gate"
 	"errand/internal/journal"
 	"errand/internal/markdown"
+	"errand/internal/outbox"
+	"errand/internal/store"
 	"errand/internal/text"
 	"errand/llm"
 	"errand/skills"
@@ -110,6 +112,12 @@ func (t *turn) runTogether(ctx context.Context, calls []openCall) error {
 	for i, call := range calls {
 		t.settle(call, outcomes[i])
 	}
+	if slices.ContainsFunc(outcomes, func(o gate.Outcome) bool { return o.State == gate.Moved }) {
+		return errMoved
+	}
+	if last := calls[len(calls)-1]; last.index == min(last.of, maxStepCalls)-1 {
+		t.pending = append(t.pending, t.postCards)
+	}
 	return t.commit()
 }
 
@@ -129,23 +137,35 @@ func (t *turn) gateRequest(call openCall) gate.Request {
 	asked := t.call(call.key)
 	asked.ResultBytes = t.resultBytes(call.of)
 	return gate.Request{
-		Call: asked, Conversation: t.Conversation.ID, Turn: t.Items[0].ID,
+		Call: asked, Conversation: t.Conversation.ID, Turn: t.Items[0].ID, User: t.Items[0].From.ID,
 		Tool: call.Name, Arguments: call.Arguments, Marked: t.session.Marked, Words: t.words,
+		Vouched: func(url string) (bool, error) {
+			entries, err := t.session.Whole(t.DB)
+			return err == nil && gate.Vouched(entries, url), err
+		},
 	}
 }
 
 func (t *turn) settle(call openCall, outcome gate.Outcome) {
+	result := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: t.absorb(call, outcome)}
+	t.append(journal.Entry{Message: result, Failed: outcome.State != gate.Done})
+}
+
+// absorb takes on what an outcome means for the conversation, and returns its text as the model gets it.
+func (t *turn) absorb(call openCall, outcome gate.Outcome) string {
 	t.session.Marked = t.session.Marked || outcome.Marks
+	t.interrupted = t.interrupted || outcome.State == gate.Pending || outcome.State == gate.Failed && outcome.Notice != ""
 	if outcome.Loads != "" && !slices.Contains(t.session.Skills, outcome.Loads) {
 		t.session.Skills = append(t.session.Skills, outcome.Loads)
 	}
 	if outcome.Notice != "" {
-		t.notify(call.key, outcome.Notice)
+		t.send(outbox.Message{Key: "outcome:" + t.Items[0].Key + ":" + call.key, Text: outcome.Notice})
 	}
 	for i, file := range outcome.Files {
 		t.sendFile(fmt.Sprint("file:", call.key, ":", i), file)
 	}
 	t.pending = append(t.pending, outcome.Record)
-	result := t.folder().Cap(call.Name+".txt", outcome.Text, t.resultBytes(call.of))
-	t.append(journal.Entry{Message: llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: result}})
+	return t.folder().Cap(call.Name+".txt", outcome.Text, t.resultBytes(call.of))
 }
+
+func (t *turn) postCards(tx *store.Tx) error { return t.Gate.PostCards(tx, t.Conversation) }

@@ -79,6 +79,10 @@ func (t *turn) hasShown(fact memory.Fact) bool {
 }
 
 func (h *hearing) add(ctx context.Context, item inbox.Item) {
+	if from := item.Handover; from != nil {
+		h.session.Marked, h.entry.Relayed = h.session.Marked || from.Marked, true
+		h.addBlock("Moved here from a group, where this was said", from.Context)
+	}
 	if item.Quoted != "" {
 		h.addOutside("Passed on, not the sender's words", h.folder().Cap("quoted.txt", item.Quoted, h.share))
 	}
@@ -91,7 +95,7 @@ func (h *hearing) add(ctx context.Context, item inbox.Item) {
 	switch {
 	case item.Text != "":
 		h.addWords(item.Text)
-	case item.Quoted == "" && len(item.Files) == 0 && item.Unreadable == "":
+	case item.Handover == nil && item.Quoted == "" && len(item.Files) == 0 && item.Unreadable == "":
 		h.body.WriteString("[The person only called you.]\n")
 	}
 }

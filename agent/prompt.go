@@ -76,16 +76,23 @@ func (t *turn) request(ctx context.Context, tools []llm.Tool) (llm.Request, erro
 		}
 	}
 	if t.session.Summary != "" {
-		summary := "[Summary of the conversation so far]\n" + t.session.Summary
-		if len(messages) > 0 && messages[0].Role == llm.User {
-			// Some chat templates refuse two user messages in a row.
-			messages[0].Text = summary + "\n\n" + messages[0].Text
-		} else {
-			messages = slices.Insert(messages, 0, llm.Message{Role: llm.User, Text: summary})
-		}
+		messages = slices.Insert(messages, 0, llm.Message{Role: llm.User, Text: "[Summary of the conversation so far]\n" + t.session.Summary})
 	}
 	return llm.Request{
-		System: t.systemPrompt(), Messages: messages, Tools: tools,
+		System: t.systemPrompt(), Messages: joinUserMessages(messages), Tools: tools,
 		CacheKey: "errand-" + strconv.FormatInt(t.Conversation.ID, 10),
 	}, ctx.Err()
+}
+
+// joinUserMessages makes one of those that follow each other, which some chat templates refuse.
+func joinUserMessages(messages []llm.Message) []llm.Message {
+	joined := messages[:0]
+	for _, message := range messages {
+		if last := len(joined) - 1; last >= 0 && message.Role == llm.User && joined[last].Role == llm.User {
+			joined[last].Text, joined[last].Images = joined[last].Text+"\n\n"+message.Text, append(joined[last].Images, message.Images...)
+		} else {
+			joined = append(joined, message)
+		}
+	}
+	return joined
 }

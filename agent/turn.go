@@ -37,11 +37,13 @@ type turn struct {
 	session  *journal.Session
 	progress *outbox.Progress
 
-	words   string // what the asker has written in this turn
-	said    string // the model's text of earlier steps, which starts the reply
-	spoke   bool   // a voice note has gone out
-	repeats map[llm.Call]int
-	shrunk  int // a smaller context size to try, after the server refused one
+	words string // what the asker has written in this turn
+	said  string // the model's text of earlier steps, which starts the reply
+	spoke bool   // a voice note has gone out
+	// interrupted says that the work waits for an approval or a sign-in, so the reply is not its answer.
+	interrupted bool
+	repeats     map[llm.Call]int
+	shrunk      int // a smaller context size to try, after the server refused one
 
 	untaken []inbox.Item
 	pending []func(*store.Tx) error
@@ -66,7 +68,9 @@ func (a *Agent) Answer(ctx context.Context, work inbox.Work) error {
 		return t.abort(inbox.Ignored, "no longer admitted", "")
 	}
 
-	err = t.run(ctx)
+	if err = t.run(ctx); errors.Is(err, errMoved) {
+		err = t.move(ctx)
+	}
 	problem, named := errors.AsType[*skills.Problem](err)
 	switch {
 	case err == nil:
@@ -109,8 +113,11 @@ func (t *turn) openSession() (err error) {
 }
 
 func (t *turn) run(ctx context.Context) error {
-	arrived := slices.DeleteFunc(slices.Clone(t.Items), func(item inbox.Item) bool { return item.State == inbox.Taken })
+	arrived := slices.DeleteFunc(slices.Clone(t.Items), func(item inbox.Item) bool { return item.State == inbox.Taken || item.Kind == inbox.Decision })
 	resumed := len(arrived) < len(t.Items)
+	if err := t.carryOut(ctx); err != nil {
+		return err
+	}
 	if err := t.runCalls(ctx); err != nil {
 		return err
 	}
@@ -182,6 +189,8 @@ func (t *turn) answer(ctx context.Context, reply llm.Reply) error {
 	switch {
 	case reply.CutShort:
 		return t.end(inbox.Answered, "", "⚠️ The model stopped early, at its output limit (`llm.max_output_tokens`) or a content filter.")
+	case t.said == "" && (t.interrupted || t.Items[0].Kind == inbox.Decision):
+		// The card or the receipt has said it all.
 	case t.said == "" && len(t.repeats) == 0:
 		return t.end(inbox.Failed, "empty reply", "⚠️ The model gave an empty reply. Please try again.")
 	case t.said == "":
@@ -192,9 +201,10 @@ func (t *turn) answer(ctx context.Context, reply llm.Reply) error {
 
 // abort ends a turn that has no answer, leaving the journal fit for the next one.
 func (t *turn) abort(state inbox.State, reason, notice string) error {
-	if err := t.abandonCalls(reason); err != nil {
+	if err := errors.Join(t.abandonCalls(reason), t.abandonDecision(reason)); err != nil {
 		return err
 	}
+	t.pending = append(t.pending, t.postCards)
 	if last := len(t.session.Entries) - 1; last >= 0 && t.session.Entries[last].Role != llm.Assistant {
 		t.session.Append(journal.Entry{Message: llm.Message{Role: llm.Assistant, Text: "(no reply: " + reason + ")"}})
 	}
@@ -209,7 +219,9 @@ func (t *turn) end(state inbox.State, reason, notice string) error {
 		if err := inbox.Mark(tx, state, reason, t.Items...); err != nil {
 			return err
 		}
-		return t.Outbox.Add(tx, t.Reply(t.said+notice))
+		reply := t.Reply(t.said + notice)
+		reply.Buttons = t.shareButton()
+		return t.Outbox.Add(tx, reply)
 	})
 }
 

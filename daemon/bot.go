@@ -16,9 +16,6 @@ import (
 	"errand/skills/core"
 )
 
-// DefaultAgent is the name of the bot's agent.
-const DefaultAgent = "default"
-
 // A Bot is an open database with all that works on it. Opening one touches no network.
 type Bot struct {
 	config   Config
@@ -27,6 +24,7 @@ type Bot struct {
 	inbox    *inbox.Inbox
 	outbox   *outbox.Outbox
 	gate     *gate.Gate
+	commands *commands.Commands
 	skills   *skills.Set
 	voice    core.Voice
 	gateways map[string]gateways.Gateway // those with credentials
@@ -66,9 +64,16 @@ func (b *Bot) wire(scrub *strings.Replacer, more []skills.Skill) (err error) {
 	}
 	b.people = people.NewDirectory(access, b.config.zone())
 	b.inbox.People = b.people
-	b.skills, err = skills.NewSet(append(list, more...)...)
-	b.gate = &gate.Gate{DB: b.db, Skills: b.skills, Scrub: scrub}
-	return err
+	if b.skills, err = skills.NewSet(append(list, more...)...); err != nil {
+		return err
+	}
+	b.commands = &commands.Commands{DB: b.db, People: b.people, Inbox: b.inbox, Outbox: b.outbox, Skills: b.skills, Gateways: b.gateways}
+	b.gate = &gate.Gate{
+		DB: b.db, Skills: b.skills, Outbox: b.outbox, People: b.people, Scrub: scrub,
+		Policy: b.config.agent().Approvals, MailDomains: b.config.MailDomains, Typed: b.commands.TypedOn,
+	}
+	b.commands.Gate = b.gate
+	return b.gate.Policy.Check(b.skills)
 }
 
 // Close closes the database.

@@ -50,6 +50,7 @@ type chatting struct {
 	Chat
 	from         gateways.Sender
 	conversation chats.Conversation
+	screen       *terminal.Gateway
 	port         *inbox.Port
 	attached     bool // a daemon does the work
 }
@@ -66,9 +67,9 @@ func (b *Bot) Chat(ctx context.Context, chat Chat) (err error) {
 	}
 	defer unlock()
 
-	screen := &terminal.Gateway{Out: chat.Out, Live: chat.Screen, Downloads: filepath.Join(b.db.Dir(), "downloads")}
-	c.port = b.inbox.Port(screen)
-	serving := scope{dispatches: !c.attached, terminal: screen, chat: c.conversation.Place.Chat, only: c.conversation.ID}
+	c.screen = &terminal.Gateway{Out: chat.Out, Live: chat.Screen, Downloads: filepath.Join(b.db.Dir(), "downloads")}
+	c.port = b.inbox.Port(c.screen)
+	serving := scope{dispatches: !c.attached, terminal: c.screen, chat: c.conversation.Place.Chat, only: c.conversation.ID}
 	if chat.AsDaemon {
 		serving.only = 0
 	}
@@ -190,7 +191,7 @@ func (c *chatting) converse(ctx context.Context) error {
 			}
 		}
 		if c.Screen && open && !busy {
-			fmt.Fprint(c.Out, "\n> ")
+			fmt.Fprint(c.Out, "\n", c.screen.Prompt())
 		}
 	}
 	return <-failed
@@ -201,6 +202,7 @@ func (c *chatting) say(ctx context.Context, message string) (key string, err err
 		Key: text.RandomHex(24), Place: c.conversation.Place, Direct: true, From: c.from, At: time.Now(),
 		Text: strings.TrimSpace(strings.ToValidUTF8(message, "\uFFFD")),
 	}
+	event.Click = c.screen.Press(message)
 	for _, path := range c.Files {
 		file, err := c.upload(ctx, path)
 		if err != nil {

@@ -28,6 +28,9 @@ type Config struct {
 	Transcription llm.AudioConfig  `yaml:"transcription"`
 	Speech        llm.SpeechConfig `yaml:"speech"`
 	Gateways      Gateways         `yaml:"gateways"`
+	Agents        []Agent          `yaml:"agents"`
+	// MailDomains are the team's own.
+	MailDomains []string `yaml:"mail_domains"`
 }
 
 // Gateways has a block for each chat app.
@@ -48,6 +51,9 @@ func LoadConfig(path string) (Config, error) {
 func (c Config) Validate() error {
 	if _, ok := people.ParseZone(c.Timezone); !ok && c.Timezone != "" {
 		return &config.KeyError{Key: "timezone", What: "is not a time zone", Fix: "use an IANA name, such as Europe/Berlin"}
+	}
+	if len(c.Agents) > 1 {
+		return &config.KeyError{Key: "agents[1]", What: "is a second agent", Fix: "the bot has one"}
 	}
 	if _, err := c.logLevel(); err != nil {
 		return &config.KeyError{Key: "log_level", What: "is not a level", Fix: "use debug, info, warn or error"}

@@ -13,7 +13,6 @@ import (
 
 	"errand/agent"
 	"errand/gateways"
-	"errand/internal/commands"
 	"errand/internal/inbox"
 	"errand/internal/markdown"
 	"errand/internal/people"
@@ -122,21 +121,18 @@ func (b *Bot) handler() inbox.Handler {
 	model := llm.New(b.config.LLM)
 	answerer := &agent.Agent{
 		Name: DefaultAgent, Model: model, Skills: b.skills, Gate: b.gate, Speaker: b.voice,
-		DB: b.db, People: b.people, Outbox: b.outbox, Gateways: b.gateways,
+		DB: b.db, People: b.people, Inbox: b.inbox, Outbox: b.outbox, Gateways: b.gateways,
 	}
 	if transcriber := llm.NewTranscriber(b.config.Transcription, b.config.LLM); transcriber != nil {
 		answerer.Transcriber = transcriber
 	}
 	started := time.Now()
-	typed := &commands.Commands{
-		DB: b.db, People: b.people, Outbox: b.outbox, Skills: b.skills, Gateways: b.gateways,
-		Status: func() []string { return b.status(model, started) },
-	}
+	b.commands.Status = func() []string { return b.status(model, started) }
 	return func(ctx context.Context, work inbox.Work) error {
-		if work.Items[0].Kind == inbox.Message {
+		if work.Items[0].ForAgent() {
 			return answerer.Answer(ctx, work)
 		}
-		return typed.Handle(ctx, work)
+		return b.commands.Handle(ctx, work)
 	}
 }
 

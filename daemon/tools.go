@@ -9,6 +9,7 @@ import (
 
 	"errand/gateways"
 	"errand/gateways/terminal"
+	"errand/internal/chats"
 	"errand/internal/files"
 	"errand/internal/gate"
 	"errand/internal/people"
@@ -22,17 +23,17 @@ func (b *Bot) CallTool(ctx context.Context, name, arguments string, approved boo
 	if _, _, ok := b.skills.Tool(name); !ok {
 		return "", b.noSuchTool(name)
 	}
-	from, conversation, err := b.terminalChat(Chat{})
-	if err != nil {
-		return "", err
-	}
-	owner, _, err := b.people.Find(b.db, people.Account{Gateway: terminal.Name, User: from.ID})
+	owner, conversation, err := b.operator()
 	if err != nil {
 		return "", err
 	}
 	folder := files.Folder{DB: b.db, Conversation: conversation.ID}
 	call := &skills.Call{Key: text.RandomHex(24), Agent: DefaultAgent, Asker: owner, Room: conversation.Room(), Files: folder, ResultBytes: files.MaxPage}
-	outcome, err := b.gate.Do(ctx, gate.Request{Call: call, Conversation: conversation.ID, Tool: name, Arguments: arguments, Approved: approved})
+	request := gate.Request{Call: call, Conversation: conversation.ID, Tool: name, Arguments: arguments, Consent: gate.Refuse}
+	if approved {
+		request.Consent = gate.Granted
+	}
+	outcome, err := b.gate.Do(ctx, request)
 	if err != nil {
 		return "", err
 	}
@@ -40,7 +41,7 @@ func (b *Bot) CallTool(ctx context.Context, name, arguments string, approved boo
 		return "", err
 	}
 	if outcome.State != gate.Done {
-		return "", errors.New(outcome.Text)
+		return "", errors.New(strings.TrimSpace(outcome.Text + "\n" + terminal.Plain(outcome.Notice)))
 	}
 	screen := &terminal.Gateway{Out: notes, Downloads: filepath.Join(b.db.Dir(), "downloads")}
 	for _, file := range outcome.Files {
@@ -49,6 +50,25 @@ func (b *Bot) CallTool(ctx context.Context, name, arguments string, approved boo
 		}
 	}
 	return folder.Cap(name+".txt", outcome.Text, files.MaxPage), nil
+}
+
+// operator returns the first owner, with their chat in the terminal.
+func (b *Bot) operator() (skills.Person, chats.Conversation, error) {
+	from, conversation, err := b.terminalChat(Chat{})
+	if err != nil {
+		return skills.Person{}, conversation, err
+	}
+	owner, _, err := b.people.Find(b.db, people.Account{Gateway: terminal.Name, User: from.ID})
+	return owner, conversation, err
+}
+
+// Audit returns the newest tool calls as the first owner may see them. tool, if set, is the start of their names.
+func (b *Bot) Audit(tool string, limit int) ([]gate.AuditEntry, error) {
+	owner, _, err := b.operator()
+	if err != nil {
+		return nil, err
+	}
+	return gate.Audit(b.db, owner.ID, tool, limit)
 }
 
 func (b *Bot) noSuchTool(name string) error {

@@ -1,8 +1,12 @@
 package skills
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // An Account is a login to a service that a call acts through.
@@ -11,6 +15,39 @@ type Account struct {
 	Name string // such as its mail address
 	// Shared means that an owner lent it to this asker or room. Otherwise it is the asker's own.
 	Shared bool
+}
+
+const accountArgument = "account"
+
+// NamedAccount returns the optional account argument of a call.
+func NamedAccount(args json.RawMessage) (named string, err error) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(args, &fields) == nil && fields[accountArgument] != nil && json.Unmarshal(fields[accountArgument], &named) != nil {
+		return "", &Problem{What: "The account argument must be a string."}
+	}
+	return named, nil
+}
+
+// withAccountArgument offers the argument to the model, and keeps it from the tools.
+func withAccountArgument(tools []Tool) []Tool {
+	tools = slices.Clone(tools)
+	for i, inner := range tools {
+		tools[i].Parameters = sync.OnceValue(func() json.RawMessage {
+			schema := jsonschema.Schema{Properties: map[string]*jsonschema.Schema{}}
+			_ = json.Unmarshal(inner.Parameters(), &schema) // it was a Schema a moment ago
+			schema.Properties[accountArgument] = &jsonschema.Schema{Type: "string"}
+			return must(json.Marshal(schema))
+		})
+		tools[i].Bind = func(call *Call, args json.RawMessage) (Bound, error) {
+			var fields map[string]json.RawMessage
+			if json.Unmarshal(args, &fields) == nil && fields[accountArgument] != nil {
+				delete(fields, accountArgument)
+				args = must(json.Marshal(fields))
+			}
+			return inner.Bind(call, args)
+		}
+	}
+	return tools
 }
 
 // ErrPersonal says that a call in a shared room needs an account that only the asker may see.

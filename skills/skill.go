@@ -35,6 +35,17 @@ type Skill struct {
 	Check func(context.Context) []Finding
 }
 
+// Admit checks that the asker may use the skill in this room, and sets the call's Account.
+func (s Skill) Admit(ctx context.Context, call *Call, namedAccount string) (err error) {
+	if len(s.Allow) > 0 && !s.Allow.Permits(call) {
+		return &Problem{What: fmt.Sprintf("The skill %s is not open to this person here.", s.ID), Fix: "An owner can add them or the room to its `allow` in the config."}
+	}
+	if s.Account != nil {
+		call.Account, err = s.Account(ctx, call, namedAccount)
+	}
+	return err
+}
+
 // A Set is one agent's skills, in a fixed order.
 type Set struct {
 	all   []Skill
@@ -52,6 +63,9 @@ func NewSet(list ...Skill) (*Set, error) {
 	for _, skill := range list {
 		if _, taken := set.Skill(skill.ID); taken {
 			return nil, fmt.Errorf("two skills are named %q: rename one", skill.ID)
+		}
+		if skill.Account != nil {
+			skill.Tools = withAccountArgument(skill.Tools)
 		}
 		set.all = append(set.all, skill)
 		if skill.Off != "" {

@@ -26,6 +26,7 @@ type cli struct {
 	Chat   chatCmd   `cmd:"" help:"Chat in the terminal."`
 	Tools  toolsCmd  `cmd:"" help:"List or call tools."`
 	Skills skillsCmd `cmd:"" help:"List skills."`
+	Audit  auditCmd  `cmd:"" help:"Show the newest tool calls: who asked, who approved, and the outcome."`
 	People peopleCmd `cmd:"" help:"List, admit and revoke people."`
 }
 

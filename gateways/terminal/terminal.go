@@ -26,9 +26,10 @@ type Gateway struct {
 	// Downloads is the folder for files, each of which gets a folder of its own there.
 	Downloads string
 
-	mu     sync.Mutex
-	shown  string // the unfinished reply on the screen
-	status bool   // a line on what is running stands below it
+	mu      sync.Mutex
+	shown   string            // the unfinished reply on the screen
+	status  bool              // a line on what is running stands below it
+	buttons []gateways.Button // of the last card, until the person writes
 }
 
 var (
@@ -66,8 +67,46 @@ func (g *Gateway) Send(_ context.Context, out gateways.Outgoing) (string, error)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	err := g.extend(text, "\n")
-	g.shown = ""
+	if g.shown = ""; len(out.Buttons) > 0 {
+		g.buttons = out.Buttons
+	}
 	return out.ID, err
+}
+
+// keys answer a card's buttons, in their order.
+var keys = []string{"yes", "no", "always"}
+
+// Prompt is what stands before the person's next line.
+func (g *Gateway) Prompt() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var choices []string
+	for i, button := range g.buttons[:min(len(g.buttons), len(keys))] {
+		choices = append(choices, fmt.Sprintf("%s [%c]", button.Label, keys[i][0]))
+	}
+	return strings.TrimLeft(strings.Join(choices, ", ")+" > ", " ")
+}
+
+// Press returns the value of the button that a line answers, if any. Either way the card's prompt ends.
+func (g *Gateway) Press(line string) (click string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	line = strings.ToLower(strings.TrimSpace(line))
+	for i, button := range g.buttons[:min(len(g.buttons), len(keys))] {
+		if line == keys[i] || line == keys[i][:1] {
+			click = button.Value
+		}
+	}
+	g.buttons = nil
+	return click
+}
+
+// Plain returns Markdown as a terminal shows it.
+func Plain(source string) (shown string) {
+	for _, part := range markdown.Split(source, markdown.Terminal) {
+		shown += part.Text
+	}
+	return shown
 }
 
 func (g *Gateway) Preview(_ context.Context, out gateways.Outgoing) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"errand/gateways"
+	"errand/internal/gate"
 	"errand/internal/inbox"
 	"errand/internal/outbox"
 	"errand/internal/people"
@@ -38,6 +39,10 @@ func All() []Command {
 		{"voice", "[on | off]", "Switch spoken replies for this chat", inbox.Command, voice},
 		{"timezone", "[ZONE]", "Show or set your time zone", inbox.Command, timezone},
 		{"link", "[CODE]", "Join your accounts in different apps", inbox.Command, link},
+		{"approve", "[ID] [always]", "Approve a waiting request", inbox.Command, approve},
+		{"deny", "[ID]", "Deny it", inbox.Command, deny},
+		{"rules", "[revoke N]", "List or revoke what you always allow", inbox.Command, rules},
+		{"share", "ID", "", inbox.Command, share},
 		{"admit", "CODE", "", inbox.Urgent, admit},
 		{"pair", "CODE", "", inbox.Command, pair},
 		{"start", "", "", inbox.Command, start},
@@ -77,7 +82,9 @@ func Classify(event gateways.Event) inbox.Kind {
 type Commands struct {
 	DB       *store.DB
 	People   *people.Directory
+	Inbox    *inbox.Inbox
 	Outbox   *outbox.Outbox
+	Gate     *gate.Gate
 	Skills   *skills.Set
 	Gateways map[string]gateways.Gateway
 	// Status describes the running bot, a line for each part.
@@ -139,14 +146,22 @@ func (c *Commands) invoke(tx *store.Tx, work inbox.Work) (err error) {
 }
 
 // typed shows a command as it is typed in this app.
-func (in *invocation) typed(command string) string { return in.typedOn(in.account.Gateway, command) }
+func (in *invocation) typed(command string) string { return in.TypedOn(in.account.Gateway, command) }
 
-func (c *Commands) typedOn(gateway, command string) string {
+// TypedOn shows a command as it is typed on a gateway.
+func (c *Commands) TypedOn(gateway, command string) string {
 	prefix := "/"
 	if g := c.Gateways[gateway]; g != nil && g.Traits().CommandPrefix != "" {
 		prefix = g.Traits().CommandPrefix
 	}
 	return "`" + prefix + strings.TrimSpace(command) + "`"
+}
+
+func (in *invocation) needDirect(why, command string) error {
+	if in.Conversation.Direct() {
+		return nil
+	}
+	return &skills.Problem{What: why, Fix: "Send " + in.typed(command) + " in a direct chat with me."}
 }
 
 func (in *invocation) call() *skills.Call {

@@ -73,7 +73,7 @@ func (in *invocation) knock() (people.Code, error) {
 		}
 		err := in.Outbox.Add(in.tx, outbox.Message{
 			Key: fmt.Sprint("knock:", code.Text, ":", owner), Place: outbox.ToUser(owner.Gateway, owner.User),
-			Text:    fmt.Sprintf("%s asks to use the bot. To let them in, press Admit or send %s.", describe(code), in.typedOn(owner.Gateway, "admit "+code.Text)),
+			Text:    fmt.Sprintf("%s asks to use the bot. To let them in, press Admit or send %s.", describe(code), in.TypedOn(owner.Gateway, "admit "+code.Text)),
 			Buttons: []gateways.Button{{Label: "Admit", Value: "admit:" + code.Text}},
 		})
 		if err != nil {

@@ -1,9 +1,11 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
+	"errand/internal/gate"
 	"errand/internal/outbox"
 	"errand/internal/people"
 	"errand/internal/text"
@@ -12,8 +14,8 @@ import (
 )
 
 func link(in *invocation) (string, error) {
-	if !in.Conversation.Direct() {
-		return "", &skills.Problem{What: "A link code must stay secret.", Fix: "Send " + in.typed("link") + " in a direct chat with me."}
+	if err := in.needDirect("A link code must stay secret.", "link"); err != nil {
+		return "", err
 	}
 	if in.arguments == "" {
 		code, err := people.NewCode(in.tx, people.Code{Purpose: people.Link, Account: in.account, Name: in.asker.Name})
@@ -52,7 +54,7 @@ func (in *invocation) join(code people.Code) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := memory.Move(in.tx, former, person.ID); err != nil {
+	if err := errors.Join(memory.Move(in.tx, former, person.ID), gate.Move(in.tx, former, person.ID)); err != nil {
 		return "", err
 	}
 	if err := people.Spend(in.tx, code); err != nil {

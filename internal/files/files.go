@@ -97,6 +97,14 @@ func (f Folder) Open(_ context.Context, handle string) (skills.File, io.Reader, 
 	return file, Content(f.DB, file), err
 }
 
+// Lend makes the files whose handles stand in a text part of another conversation too.
+func (f Folder) Lend(tx *store.Tx, to int64, mentionedIn string) error {
+	return tx.Exec(`
+		INSERT INTO files (conversation, handle, name, mime, size, sha256, at)
+		SELECT $1, handle, name, mime, size, sha256, at FROM files WHERE conversation = $2 AND $3 LIKE '%' || handle || '%'
+		ON CONFLICT DO NOTHING`, to, f.Conversation, mentionedIn)
+}
+
 // Content reads a file that the caller is already allowed to have.
 func Content(db *store.DB, file skills.File) io.Reader {
 	return &reader{db: db, handle: file.Handle, left: file.Size}

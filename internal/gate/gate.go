@@ -1,155 +1,171 @@
 // Package gate stands between the model and every tool: it checks a call, decides whether it may
-// run, records it before it starts, and never repeats an action whose outcome is unclear.
+// run or must be approved, records it before it starts, and never repeats an action whose outcome is unclear.
 package gate
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"log/slog"
 	"strings"
 
+	"errand/internal/outbox"
+	"errand/internal/people"
 	"errand/internal/store"
 	"errand/internal/text"
 	"errand/skills"
-)
-
-// State is how far a call has come.
-type State string
-
-const (
-	Running State = "running"
-	Done    State = "done"
-	Failed  State = "failed"
-	Refused State = "refused"
-	Unknown State = "unknown" // it may or may not have taken effect
 )
 
 // A Gate runs one agent's tools.
 type Gate struct {
 	DB     *store.DB
 	Skills *skills.Set
+	Outbox *outbox.Outbox
+	People *people.Directory
 	Scrub  *strings.Replacer
+	Policy Policy
+	// MailDomains are the team's own. A standing rule for one address there covers the domain.
+	MailDomains []string
+	// Typed shows a command as it is typed on a gateway.
+	Typed func(gateway, command string) string
 }
+
+// Consent says what happens to a call that needs approval.
+type Consent int
+
+const (
+	Ask     Consent = iota // it becomes a card
+	Refuse                 // nobody is there to ask
+	Granted                // the operator has agreed beforehand
+)
 
 // A Request is one tool call with all that the decision rests on.
 type Request struct {
 	Call         *skills.Call
 	Conversation int64
 	Turn         int64
+	User         string // the asker's id on the room's gateway
 	Tool         string
 	Arguments    string
 
-	Marked   bool   // the model has read an outsider's words
-	Words    string // what the asker wrote in this turn
-	Approved bool   // the operator has agreed beforehand
-}
-
-// An Outcome is what became of a Request. Its Text is for the model.
-type Outcome struct {
-	skills.Result
-	State State
-	// Marks says that the text may hold an outsider's words.
-	Marks bool
-	// Notice is for the person, whatever the model makes of the outcome.
-	Notice string
-
-	request Request
-	effect  skills.Effect
+	Marked bool   // the model has read an outsider's words
+	Words  string // what the asker wrote in this turn
+	// Vouched reports whether a URL reached the model whole, before the model wrote it. It is needed with Marked.
+	Vouched func(url string) (bool, error)
+	Consent Consent
+	// Approval is set when this is the call that a person has approved.
+	Approval *Approval
 }
 
 // Do takes a request through the gate. It may be given the same request again after a crash.
 // An error means that the outcome could not be stored or that ctx ended first.
 func (g *Gate) Do(ctx context.Context, request Request) (Outcome, error) {
-	outcome, err := g.do(ctx, request)
-	outcome.request, outcome.Text = request, g.Scrub.Replace(cmp.Or(outcome.Text, "Done."))
-	return outcome, err
-}
-
-func (g *Gate) do(ctx context.Context, request Request) (Outcome, error) {
-	started, err := g.started(request)
-	if err != nil {
-		return Outcome{}, err
-	}
-	tool, _, ok := g.Skills.Tool(request.Tool)
-	if !ok && started != "" && started != skills.Read {
-		return unknown(request.Tool, started), nil
-	}
-	if !ok {
-		return Outcome{State: Failed, Result: skills.Text("Error: there is no tool %q. get_skill shows a skill's tools.", text.Clip(request.Tool, 64))}, nil
-	}
-	bound, err := tool.Bind(request.Call, json.RawMessage(request.Arguments))
-	if err != nil {
-		return Outcome{State: Failed, Result: skills.Text("Error: %v", err)}, nil
-	}
-	call := &call{tool: tool, bound: bound, effect: cmp.Or(started, tool.Effect)}
-	if started != "" {
-		return call.recover(ctx)
-	}
-
-	plan, err := guarded(ctx, tool, bound.Prepare)
-	if err != nil {
-		return call.failed(err), ctx.Err()
-	}
-	call.effect = plan.Effect
-	rule, err := g.decide(request, plan)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if rule != nil && !request.Approved {
-		return Outcome{State: Refused, effect: plan.Effect, Result: skills.Text("Refused, and not done: %v", rule)}, nil
-	}
-	if err := ctx.Err(); err != nil {
-		return Outcome{}, err
-	}
-	if err := g.DB.Write(Outcome{State: Running, request: request, effect: plan.Effect}.Record); err != nil {
-		return Outcome{}, err
-	}
-	return call.run(ctx)
+	c := &call{Gate: g, Request: request}
+	c.Call.Checkpoint = checkpoint{g.DB, c.Call.Key}
+	outcome, err := c.do(ctx)
+	return c.finish(outcome), err
 }
 
 // Abandon closes a call that will not be run or resumed.
 func (g *Gate) Abandon(request Request, why string) (Outcome, error) {
-	outcome := Outcome{State: Failed, Result: skills.Text("Not run: %s", why)}
-	started, err := g.started(request)
-	if started != "" && started != skills.Read {
-		outcome = unknown(request.Tool, started)
+	c := &call{Gate: g, Request: request}
+	started, err := c.started()
+	if started && c.effect != skills.Read {
+		return c.finish(c.unknown()), err
 	}
-	outcome.request = request
-	return outcome, err
+	return c.finish(Outcome{State: Failed, Result: skills.Text("Not run: %s", why)}), err
 }
 
-// started returns the effect of a call that was running when the bot stopped, else "".
-func (g *Gate) started(request Request) (skills.Effect, error) {
-	return store.Value[skills.Effect](g.DB, `SELECT effect FROM calls WHERE key = $1 AND state = $2`, request.Call.Key, Running)
+// A call is a request on its way through the gate.
+type call struct {
+	*Gate
+	Request
+	tool   skills.Tool
+	bound  skills.Bound
+	effect skills.Effect
+	basis  string // what lets it run although it would ask
 }
 
-// Record stores the outcome. It belongs in the transaction that stores what the model is told.
-func (o Outcome) Record(tx *store.Tx) error {
-	r := o.request
-	return tx.Exec(`
-		INSERT INTO calls (key, conversation, turn, person, tool, arguments, effect, state, at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		ON CONFLICT (key) DO UPDATE SET state = $8`,
-		r.Call.Key, r.Conversation, r.Turn, r.Call.Asker.ID, r.Tool, r.Arguments, o.effect, o.State, store.Now())
+func (c *call) do(ctx context.Context) (Outcome, error) {
+	started, err := c.started()
+	if err != nil {
+		return Outcome{}, err
+	}
+	if err := c.bind(ctx); err != nil && started && c.effect != skills.Read {
+		return c.unknown(), ctx.Err()
+	} else if err != nil {
+		outcome := c.failed(err)
+		outcome.Marks = false
+		return outcome, ctx.Err()
+	}
+	if started {
+		return c.recover(ctx)
+	}
+
+	c.effect = c.tool.Effect
+	plan, err := guarded(ctx, c.tool, c.bound.Prepare)
+	if err != nil {
+		return c.failed(err), ctx.Err()
+	}
+	c.effect = plan.Effect
+	rule, err := c.decide(plan)
+	switch {
+	case err != nil:
+		return Outcome{}, err
+	case rule == "":
+	case c.Consent == Granted:
+		c.basis = "--yes"
+	case c.Consent == Refuse:
+		return Outcome{State: Refused, Result: skills.Text("Refused, and not done: %s Add --yes to approve it.", rule)}, nil
+	default:
+		return c.ask(plan, rule)
+	}
+	if err := ctx.Err(); err != nil {
+		return Outcome{}, err
+	}
+	if err := c.DB.Write(c.finish(Outcome{State: Running}).Record); err != nil {
+		return Outcome{}, err
+	}
+	return c.run(ctx)
 }
 
-func unknown(tool string, effect skills.Effect) Outcome {
-	return Outcome{
-		State: Unknown, effect: effect,
-		Result: skills.Text("Outcome unknown: %s may or may not have taken effect. Do not repeat it; the person has been asked to check.", tool),
-		Notice: fmt.Sprintf("I cannot tell whether `%s` went through, so I have not repeated it. Please check before you ask again.", tool),
+// bind finds the tool, checks that the asker may use it here, and checks the arguments.
+func (c *call) bind(ctx context.Context) (err error) {
+	tool, skillID, ok := c.Skills.Tool(c.Tool)
+	if !ok {
+		return &skills.Problem{What: `there is no tool "` + text.Clip(c.Tool, 64) + `".`, Fix: "get_skill shows a skill's tools."}
 	}
+	if c.Policy.of(c.Tool) == Deny {
+		return errDenied
+	}
+	skill, _ := c.Skills.Skill(skillID)
+	arguments, named := json.RawMessage(c.Arguments), ""
+	if skill.Account != nil {
+		if named, err = skills.NamedAccount(arguments); err != nil {
+			return err
+		}
+	}
+	c.tool = tool
+	if err := skill.Admit(ctx, c.Call, named); err != nil {
+		return err
+	}
+	c.bound, err = tool.Bind(c.Call, arguments)
+	return err
 }
 
-func (c *call) failed(err error) Outcome {
-	outcome := Outcome{State: Failed, effect: c.effect, Marks: !c.tool.Trusted, Result: skills.Text("Error: %v", err)}
-	if errors.Is(err, errPanic) {
-		outcome.Notice = fmt.Sprintf("The tool `%s` crashed. The bot's log has the details.", c.tool.Name)
-	}
-	if problem, ok := errors.AsType[*skills.Problem](err); ok && problem.Cause != nil {
-		slog.Warn("a tool failed", "tool", c.tool.Name, "cause", problem.Cause)
-	}
-	return outcome
+// started reports whether the call was running when the bot stopped, and if so sets its effect.
+func (c *call) started() (running bool, err error) {
+	c.effect, running, err = store.One(c.DB, store.Column[skills.Effect], `SELECT effect FROM calls WHERE key = $1 AND state = $2`, c.Call.Key, Running)
+	return running, err
+}
+
+type checkpoint struct {
+	db  *store.DB
+	key string
+}
+
+func (c checkpoint) Save(note string) error {
+	return c.db.Exec(`UPDATE calls SET checkpoint = $1 WHERE key = $2`, note, c.key)
+}
+
+func (c checkpoint) Load() (string, error) {
+	return store.Value[string](c.db, `SELECT checkpoint FROM calls WHERE key = $1`, c.key)
 }

@@ -17,13 +17,6 @@ const effectGrace = 5 * time.Second
 
 var errPanic = errors.New("the tool crashed")
 
-// A call is a tool that may run.
-type call struct {
-	tool   skills.Tool
-	bound  skills.Bound
-	effect skills.Effect
-}
-
 func (c *call) run(ctx context.Context) (Outcome, error) {
 	result, err := c.attempt(ctx)
 	switch {
@@ -32,7 +25,7 @@ func (c *call) run(ctx context.Context) (Outcome, error) {
 	case errors.Is(err, errPanic) && (c.effect == skills.Read || c.tool.Repeatable):
 		return c.failed(err), nil
 	case errors.Is(err, errPanic):
-		outcome := unknown(c.tool.Name, c.effect)
+		outcome := c.unknown()
 		outcome.Notice = c.failed(err).Notice + " " + outcome.Notice
 		return outcome, nil
 	case unclear(err):
@@ -67,7 +60,7 @@ func (c *call) recover(ctx context.Context) (Outcome, error) {
 	if err == nil && found != nil {
 		return c.done(*found), nil
 	}
-	return unknown(c.tool.Name, c.effect), ctx.Err()
+	return c.unknown(), ctx.Err()
 }
 
 func (c *call) attempt(ctx context.Context) (skills.Result, error) {
@@ -77,10 +70,6 @@ func (c *call) attempt(ctx context.Context) (skills.Result, error) {
 		ctx = lingering
 	}
 	return guarded(ctx, c.tool, c.bound.Run)
-}
-
-func (c *call) done(result skills.Result) Outcome {
-	return Outcome{State: Done, effect: c.effect, Result: result, Marks: !c.tool.Trusted}
 }
 
 func unclear(err error) bool {

@@ -78,11 +78,21 @@ func (p *Port) store(tx *store.Tx, event gateways.Event) error {
 	if err != nil {
 		return err
 	}
+	return p.inbox.insert(tx, conversation.ID, item, reason)
+}
+
+// Add stores an event that the bot itself makes.
+func (in *Inbox) Add(tx *store.Tx, conversation int64, item Item) error {
+	item.State, item.At = Waiting, time.Now()
+	return in.insert(tx, conversation, item, "")
+}
+
+func (in *Inbox) insert(tx *store.Tx, conversation int64, item Item, reason string) error {
 	if item.State == Waiting {
-		tx.After(func() { p.inbox.wake(lane{conversation.ID, item.jumpsQueue()}) })
+		tx.After(func() { in.wake(lane{conversation, item.jumpsQueue()}) })
 	}
 	return tx.Exec(`INSERT INTO inbox (key, conversation, sender, kind, event, state, reason, at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		item.Key, conversation.ID, item.From.ID, item.Kind, store.JSON(item.Event), item.State, reason, store.Now())
+		item.Key, conversation, item.From.ID, item.Kind, store.JSON(item), item.State, reason, store.Now())
 }
 
 // triage sets the item's kind and state, and gives the reason if that state is final.
@@ -143,7 +153,7 @@ func markStopped(tx *store.Tx, conversation int64, sender string) error {
 		if item.jumpsQueue() {
 			continue
 		}
-		if item.Kind == Message && (running || item.From.ID == sender) {
+		if item.ForAgent() && (running || item.From.ID == sender) {
 			if err := tx.Exec(`UPDATE inbox SET stopped = TRUE WHERE id = $1`, item.ID); err != nil {
 				return err
 			}

@@ -13,11 +13,12 @@ import (
 type Kind string
 
 const (
-	Message Kind = "message" // for the agent
-	Command Kind = "command" // in order with the messages
-	Urgent  Kind = "urgent"  // a command that does not wait for the running turn
-	Stop    Kind = "stop"    // an Urgent that also ends it
-	Knock   Kind = "knock"   // anything from a stranger
+	Message  Kind = "message"  // for the agent
+	Decision Kind = "decision" // for the agent: a person has approved or denied calls
+	Command  Kind = "command"  // in order with the messages
+	Urgent   Kind = "urgent"   // a command that does not wait for the running turn
+	Stop     Kind = "stop"     // an Urgent that also ends it
+	Knock    Kind = "knock"    // anything from a stranger
 )
 
 // State is how far an event has come.
@@ -34,11 +35,25 @@ const (
 // An Item is a stored event.
 type Item struct {
 	gateways.Event
-	ID      int64
-	Kind    Kind
-	State   State
-	Stopped bool
+	ID      int64 `json:"-"`
+	Kind    Kind  `json:"-"`
+	State   State `json:"-"`
+	Stopped bool  `json:"-"`
+
+	Approvals []int64   `json:"approvals,omitempty"` // of a Decision
+	Handover  *Handover `json:"handover,omitempty"`
 }
+
+// A Handover is what a request brings along when it moves from a room to its person's direct chat.
+type Handover struct {
+	Conversation int64  `json:"conversation"`
+	ReplyTo      string `json:"reply_to,omitempty"`
+	Context      string `json:"context"`
+	Marked       bool   `json:"marked,omitempty"`
+}
+
+// ForAgent reports whether the item makes a turn.
+func (i Item) ForAgent() bool { return i.Kind == Message || i.Kind == Decision }
 
 // Work is what a handler gets: one command, or one person's messages that make a turn.
 type Work struct {
@@ -69,7 +84,18 @@ func Mark(tx *store.Tx, state State, reason string, items ...Item) error {
 const selectItems = `SELECT event, key, id, kind, state, stopped FROM inbox `
 
 func itemFields(i *Item) []any {
-	return []any{store.JSON(&i.Event), &i.Key, &i.ID, &i.Kind, &i.State, &i.Stopped}
+	return []any{store.JSON(i), &i.Key, &i.ID, &i.Kind, &i.State, &i.Stopped}
+}
+
+// Get returns an item of a conversation.
+func Get(q store.Querier, conversation, id int64) (Item, bool, error) {
+	return store.One(q, itemFields, selectItems+`WHERE conversation = $1 AND id = $2`, conversation, id)
+}
+
+// Erase takes the text out of a stored item that held a secret.
+func Erase(tx *store.Tx, item Item) error {
+	item.Text, item.Quoted = "", ""
+	return tx.Exec(`UPDATE inbox SET event = $1 WHERE id = $2`, store.JSON(item), item.ID)
 }
 
 func open(q store.Querier, conversation int64) ([]Item, error) {
@@ -94,7 +120,7 @@ func joining(first Item, items []Item) (joined []Item) {
 		case item.ID <= first.ID || item.jumpsQueue():
 		case item.State == Taken:
 			joined = append(joined, item)
-		case item.Kind != Message || len(joined) >= maxJoined:
+		case item.Kind != Message || item.Handover != nil || len(joined) >= maxJoined:
 			return joined
 		case item.From.ID == first.From.ID && item.Stopped == first.Stopped:
 			joined = append(joined, item)

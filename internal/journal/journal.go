@@ -23,6 +23,10 @@ type Entry struct {
 	Speaker  string        `json:"speaker,omitempty"`
 	Words    string        `json:"words,omitempty"`
 	Pictures []skills.File `json:"pictures,omitempty"`
+	// Relayed says that the text, beyond Words, may hold what a model wrote elsewhere.
+	Relayed bool `json:"relayed,omitempty"`
+	// Failed marks a tool's result that is an error, which often repeats the arguments.
+	Failed bool `json:"failed,omitempty"`
 	// Of an assistant's entry: the skills.Call.Key of each of its calls.
 	CallKeys []string `json:"call_keys,omitempty"`
 }
@@ -79,6 +83,12 @@ func (s *Session) Append(entry Entry) {
 	entry.Position, entry.At = s.next, time.Now()
 	s.next++
 	s.Entries, s.unsaved = append(s.Entries, entry), append(s.unsaved, entry)
+}
+
+// Whole returns all of the session's entries, those that were compacted too.
+func (s *Session) Whole(q store.Querier) ([]Entry, error) {
+	older, err := entries(q, s.ID, 0, s.From)
+	return append(older, s.Entries...), err
 }
 
 // Compact replaces the first count entries with a summary.

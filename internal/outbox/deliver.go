@@ -84,6 +84,9 @@ func (s *sending) deliver(ctx context.Context, d *delivery) error {
 		}
 	}
 	parts := markdown.Split(d.Text, d.line.traits.Dialect)
+	if d.Amends != "" {
+		return s.amend(ctx, d, parts)
+	}
 	if d.File != nil {
 		if limit := d.line.traits.MaxUpload; limit > 0 && d.File.Size > limit {
 			return &gateways.SendError{Err: fmt.Errorf("it is over this app's limit of %d MB", limit>>20)}
@@ -153,6 +156,20 @@ func (s *sending) sendPart(ctx context.Context, d *delivery, part markdown.Part,
 	}
 }
 
+// amend is a courtesy: if the app refuses, the old message stays as it is.
+func (s *sending) amend(ctx context.Context, d *delivery, parts []markdown.Part) error {
+	old, sent, err := store.One(s.db, func(old *delivery) []any { return []any{&old.messageID, &old.partsSent} },
+		`SELECT message_id, parts_sent FROM outbox WHERE key = $1 AND state = 'sent'`, d.Amends)
+	if editor, ok := d.line.Gateway.(gateways.Editor); ok && sent {
+		out := gateways.Outgoing{Place: d.Place, Text: parts[min(old.partsSent, len(parts))-1], Buttons: d.Buttons}
+		_, err = refusalOf(s.persist(ctx, d, func(ctx context.Context) error { return editor.Edit(ctx, old.messageID, out) }))
+	}
+	if err != nil {
+		return err
+	}
+	return s.record(d, "sent")
+}
+
 // persist repeats a paced attempt until it works or is refused for good.
 func (s *sending) persist(ctx context.Context, d *delivery, attempt func(context.Context) error) error {
 	for pause, began := lanes.Backoff(), time.Now(); ; {
@@ -212,6 +229,10 @@ func (s *sending) fail(d delivery, refusal *gateways.SendError) error {
 		err := tx.Exec(`UPDATE outbox SET state = 'failed', reason = $1 WHERE id = $2`, reason, d.id)
 		if err != nil || strings.HasPrefix(d.Key, noticePrefix) {
 			return err
+		}
+		if instead := d.IfRefused; instead != nil {
+			instead.Key = noticePrefix + d.Key
+			return s.Add(tx, *instead)
 		}
 		what := "my reply"
 		if d.File != nil {

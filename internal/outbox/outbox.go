@@ -26,6 +26,10 @@ type Message struct {
 	File    *skills.File      `json:"file,omitempty"`
 	// Replaces is the id of a message of ours that this one is written over.
 	Replaces string `json:"-"`
+	// Amends is the key of a message whose last part this one's is written over, where the app can edit.
+	Amends string `json:"amends,omitempty"`
+	// IfRefused goes out instead if the app will not take this message.
+	IfRefused *Message `json:"if_refused,omitempty"`
 }
 
 // userPrefix marks a Chat that is a user's id, to be resolved when the message goes out.
@@ -78,6 +82,12 @@ func (o *Outbox) Add(tx *store.Tx, m Message) error {
 		INSERT INTO outbox (key, gateway, chat, message, state, message_id, at) VALUES ($1, $2, $3, $4, 'waiting', $5, $6)
 		ON CONFLICT (key) DO UPDATE SET message = $4, state = 'waiting', at = $6 WHERE outbox.state = 'draft'`,
 		m.Key, m.Place.Gateway, m.Place.Chat, store.JSON(m), m.Replaces, store.Now())
+}
+
+// Find returns the messages whose keys start with prefix.
+func Find(q store.Querier, prefix string) ([]Message, error) {
+	return store.All(q, func(m *Message) []any { return []any{store.JSON(m), &m.Key, &m.Place.Chat} },
+		`SELECT message, key, chat FROM outbox WHERE key >= $1 AND key < $2 ORDER BY key`, prefix, prefix+"\uffff")
 }
 
 // Scan wakes every chat that has messages from an earlier run or another process.

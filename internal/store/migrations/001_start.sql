@@ -93,17 +93,45 @@ CREATE VIRTUAL TABLE journal_search USING fts5 (
 );
 
 CREATE TABLE calls (
-    key          TEXT NOT NULL PRIMARY KEY,
+    id           INTEGER PRIMARY KEY,
+    key          TEXT NOT NULL UNIQUE,
     conversation INTEGER NOT NULL,
     turn         INTEGER NOT NULL,
     person       INTEGER NOT NULL,
     tool         TEXT NOT NULL,
     arguments    TEXT NOT NULL,
     effect       TEXT NOT NULL,
+    account      TEXT NOT NULL,
+    private      BOOLEAN NOT NULL, -- only its person may see the arguments
     state        TEXT NOT NULL,
+    basis        TEXT NOT NULL, -- what let it run without asking, if it would have asked
+    decider      INTEGER NOT NULL DEFAULT 0, -- who approved or denied it
+    checkpoint   TEXT NOT NULL DEFAULT '',
     at           INTEGER NOT NULL
 );
 CREATE INDEX calls_unknown ON calls (turn, tool) WHERE state = 'unknown';
+CREATE INDEX calls_asking ON calls (conversation) WHERE state IN ('pending', 'approved');
+
+CREATE TABLE approvals (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    call         TEXT NOT NULL UNIQUE REFERENCES calls (key),
+    proposal     TEXT NOT NULL,
+    card         INTEGER NOT NULL DEFAULT 0, -- the first approval on its card
+    posted_after INTEGER NOT NULL DEFAULT 0, -- the newest inbox event when the card was made
+    expires_at   INTEGER NOT NULL
+);
+CREATE INDEX approvals_by_card ON approvals (card);
+
+CREATE TABLE rules (
+    id          INTEGER PRIMARY KEY AUTOINCREMENT,
+    person      INTEGER NOT NULL,
+    agent       TEXT NOT NULL,
+    tool        TEXT NOT NULL,
+    effect      TEXT NOT NULL,
+    account     TEXT NOT NULL,
+    destination TEXT NOT NULL,
+    UNIQUE (person, agent, tool, effect, account, destination)
+);
 
 CREATE TABLE outbox (
     id         INTEGER PRIMARY KEY,
@@ -120,13 +148,14 @@ CREATE TABLE outbox (
 CREATE INDEX outbox_waiting ON outbox (gateway, chat, id) WHERE state = 'waiting';
 
 CREATE TABLE files (
-    handle       TEXT PRIMARY KEY,
     conversation INTEGER NOT NULL,
+    handle       TEXT NOT NULL,
     name         TEXT NOT NULL,
     mime         TEXT NOT NULL,
     size         INTEGER NOT NULL,
     sha256       TEXT NOT NULL,
-    at           INTEGER NOT NULL
+    at           INTEGER NOT NULL,
+    PRIMARY KEY (conversation, handle)
 ) WITHOUT ROWID;
 
 CREATE TABLE file_chunks (
