@@ -44,7 +44,9 @@ func (s *Server) NewBasicGroup(name string, members ...emulator.User) emulator.R
 }
 
 func (s *Server) addSupergroup(name string, members []int64) *chatState {
-	return s.addChat(chat{ID: -1_002_300_000_000 - s.next(), Type: "supergroup", Title: name}, members...)
+	group := s.addChat(chat{ID: -1_002_300_000_000 - s.next(), Type: "supergroup", Title: name}, members...)
+	group.lastID = 1 // The notice of its creation has this id, which links use for the General topic.
+	return group
 }
 
 func userIDs(users []emulator.User) (ids []int64) {
