@@ -159,13 +159,13 @@ func text(in emulator.Room, words string) (out gateways.Outgoing) {
 	return out
 }
 
-func wantRefusal(t *testing.T, err error, reason gateways.Reason) *gateways.SendError {
+func wantRefusal(t *testing.T, err error, reason gateways.Reason) gateways.SendError {
 	t.Helper()
 	refused, ok := errors.AsType[*gateways.SendError](err)
 	if !ok || refused.Reason != reason {
 		t.Fatalf("got %#v (%[1]v), want a SendError with reason %d", err, reason)
 	}
-	return refused
+	return *refused
 }
 
 func isFatal(err error) bool {
