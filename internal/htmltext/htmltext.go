@@ -59,10 +59,21 @@ func readable(doc *html.Node) *html.Node {
 	if err != nil || article.Node == nil {
 		return doc
 	}
+	// So small a part of the page may be a cookie notice that was taken for the article.
+	if 10*wordCount(article.Node) < wordCount(doc) {
+		return doc
+	}
 	if byline := article.Byline(); byline != "" {
 		article.Node.InsertBefore(&html.Node{Type: html.TextNode, Data: byline}, article.Node.FirstChild)
 	}
 	return article.Node
+}
+
+func wordCount(node *html.Node) (count int) {
+	for range strings.FieldsSeq(textOf(node)) {
+		count++
+	}
+	return count
 }
 
 // effort estimates the work of finding an article, which visits a node again for each of its ancestors.

@@ -64,6 +64,15 @@ func TestArticle(t *testing.T) {
 	}
 }
 
+func TestANoticeIsNotTakenForTheArticle(t *testing.T) {
+	story := strings.Repeat("<p>The tide comes in twice a day, and the harbour fills. </p>", 200)
+	notice := strings.Repeat("We use cookies, and so do our partners. ", 20)
+	_, got, err := Article(`<div class="site_header">`+story+"</div><div><p>"+notice, nil)
+	if err != nil || !strings.Contains(got, "The tide") {
+		t.Errorf("got %.100q, %v", got, err)
+	}
+}
+
 func TestRefusesWhatWouldTakeTooMuch(t *testing.T) {
 	for name, source := range map[string]string{
 		"deep":  strings.Repeat("<div>", 600),

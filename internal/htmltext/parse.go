@@ -55,7 +55,7 @@ func prune(parent *html.Node, sizeZero bool) {
 	for node := parent.FirstChild; node != nil; node = next {
 		next = node.NextSibling
 		if node.Type == html.TextNode && (!sizeZero || strings.TrimSpace(node.Data) == "") {
-			// A tag inside a title or an attribute's value is only text.
+			// A tag inside a title is only text.
 			node.Data = strings.ReplaceAll(strings.ReplaceAll(node.Data, "<"+disguise, "<"), "</"+disguise, "</")
 			continue
 		}
