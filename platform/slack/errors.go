@@ -46,12 +46,12 @@ func (c *Client) explain(as credential, err error) error {
 	if answer, ok := errors.AsType[sdk.SlackErrorResponse](err); ok {
 		return explainCode(as, code(c.scrub(answer.Err)), c.scrub(answer.Needed))
 	}
-	switch status, _ := errors.AsType[sdk.StatusCodeError](err); {
-	case status.Code == http.StatusTooManyRequests:
+	switch status, _ := errors.AsType[sdk.StatusCodeError](err); status.Code {
+	case http.StatusTooManyRequests:
 		return throttled(0)
-	case status.Code == http.StatusNotFound:
+	case http.StatusNotFound:
 		return refuse("There is no Slack API at that address (HTTP 404).", "Set gateways.slack.api_url to its root, such as https://slack.com/api/.")
-	case status.Code == http.StatusRequestEntityTooLarge:
+	case http.StatusRequestEntityTooLarge:
 		return refuse("The request is too large for Slack (HTTP 413).", "Send less at once.")
 	}
 	// An upload's URL is a secret of its own.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -61,7 +62,7 @@ func (c *Client) Download(ctx context.Context, id string) (io.ReadCloser, error)
 	}()
 	body := &download{bufio.NewReader(reader), reader, cancel}
 	// The first byte tells a refusal from a download.
-	if _, err := body.Peek(1); err != nil && err != io.EOF {
+	if _, err := body.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		body.Close()
 		return nil, err
 	}
