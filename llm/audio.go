@@ -21,7 +21,7 @@ func (c AudioConfig) Validate() error {
 		return err
 	}
 	if at := newEndpoint("", c.BaseURL, c.APIKey); c.Model == "" && !at.isOpenAI() {
-		return &skills.Problem{What: "No model is named for " + at.host() + ".", Fix: "Set model to one of that server's audio models."}
+		return mistake("model", "is not set", "set it to one of the audio models at "+at.host())
 	}
 	return nil
 }

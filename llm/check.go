@@ -39,7 +39,7 @@ func (m *model) tryToolCall(ctx context.Context) error {
 	case len(reply.Message.Calls) > 0:
 		return nil
 	}
-	// The server's kind chooses the advice, and a configured size has kept it from being asked.
+	// The server's kind chooses the advice, and with a configured size it has not been asked yet.
 	if err := m.learnContext(ctx); err != nil {
 		return err
 	}

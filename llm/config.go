@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"errand/skills"
+	"errand/internal/config"
 )
 
 // The two APIs that Config.API can name.
@@ -55,37 +55,42 @@ func (c Config) Validate() error {
 	}
 	switch {
 	case c.Model == "" && c.Enabled() && !c.IsOpenAI():
-		return &skills.Problem{What: "No model is named for " + c.endpoint().host() + ".", Fix: "Set model, or BOT_MODEL, to one of that server's models."}
+		return mistake("model", "is not set", "set it, or BOT_MODEL, to one of the models at "+c.endpoint().host())
 	case c.API != "" && c.API != Chat && c.API != Responses:
-		return &skills.Problem{What: "api is not known.", Fix: "Set it to chat or responses."}
-	case c.ContextTokens < 0 || c.MaxOutputTokens < 0 || c.Timeout < 0 || c.RetryFor < 0:
-		return &skills.Problem{What: "context_tokens, max_output_tokens, timeout and retry_for cannot be negative.", Fix: "Leave one out for its default."}
-	case c.ContextTokens > 0 && c.ContextTokens < minContext:
-		return &skills.Problem{What: fmt.Sprintf("context_tokens is below %d, which holds no conversation.", minContext), Fix: "Give the whole number, such as 128000."}
-	case c.ContextTokens > 0 && c.MaxOutputTokens >= c.ContextTokens:
-		return &skills.Problem{What: "max_output_tokens leaves no room for the conversation.", Fix: "Set it well below context_tokens."}
+		return mistake("api", "is not known", "set it to chat or responses")
+	case c.ContextTokens != 0 && c.ContextTokens < minContext:
+		return mistake("context_tokens", fmt.Sprintf("is below %d", minContext), "give the whole number, such as 128000")
+	case c.MaxOutputTokens < 0 || c.ContextTokens > 0 && c.MaxOutputTokens >= c.ContextTokens:
+		return mistake("max_output_tokens", "is out of range", "keep it above 0 and well below context_tokens")
+	case c.Timeout < 0:
+		return mistake("timeout", "is negative", "leave it out for the default")
+	case c.RetryFor < 0:
+		return mistake("retry_for", "is negative", "leave it out for the default")
 	}
 	for i, fallback := range c.Fallbacks {
-		if len(fallback.Fallbacks) > 0 {
-			return &skills.Problem{What: fmt.Sprintf("fallbacks[%d] has fallbacks of its own.", i), Fix: "Put them all in one list."}
-		}
-		if fallback.Model == "" && !fallback.Enabled() {
-			return &skills.Problem{What: fmt.Sprintf("fallbacks[%d] names no model.", i), Fix: "Set its model."}
+		key := fmt.Sprintf("fallbacks[%d]", i)
+		switch {
+		case len(fallback.Fallbacks) > 0:
+			return mistake(key, "has fallbacks of its own", "put them all in one list")
+		case fallback.Model == "" && !fallback.Enabled():
+			return mistake(key, "names no model", "set its model")
 		}
 	}
 	return nil
 }
 
+func mistake(key, what, fix string) error { return &config.KeyError{Key: key, What: what, Fix: fix} }
+
 // validateAccess never quotes a value: a key may have been pasted into the wrong field.
 func validateAccess(baseURL, key string) error {
 	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }) {
-		return &skills.Problem{What: "api_key holds a space or another character that no key has.", Fix: "Paste the key alone."}
+		return mistake("api_key", "holds a space or another character that no key has", "paste the key alone")
 	}
 	if baseURL == "" {
 		return nil
 	}
 	if u, err := url.Parse(baseURL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.RawQuery != "" {
-		return &skills.Problem{What: "base_url is not an http or https address without a query.", Fix: "Write it like http://127.0.0.1:11434/v1."}
+		return mistake("base_url", "is not an http or https address without a query", "write it like http://127.0.0.1:11434/v1")
 	}
 	return nil
 }

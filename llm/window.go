@@ -12,9 +12,9 @@ const (
 	minContext = 1024
 	// defaultContext also caps a size that a server tells: a longer prompt is a cost to choose.
 	defaultContext = 128_000
-	localContext   = 32_768 // a local server that tells nothing
+	localContext   = 32_768 // a local server that has told nothing
 	ollamaContext  = 4096   // Ollama's smallest default
-	bytesPerToken  = 4
+	bytesPerToken  = 3      // on the safe side for prose, code and CJK
 )
 
 // A window is what is known of a model's context beyond the config.
@@ -29,7 +29,7 @@ type window struct {
 func (m *model) contextTokens() int {
 	tokens := m.config.ContextTokens
 	if tokens == 0 {
-		tokens = m.assume(m.window.told.Load())
+		tokens = m.assume(m.told())
 	}
 	if limit := int(m.window.refusedAbove.Load()); limit >= minContext {
 		return min(tokens, limit)
@@ -37,11 +37,9 @@ func (m *model) contextTokens() int {
 	return tokens
 }
 
-// assume turns what a server told, if it has been asked, into a size.
-func (m *model) assume(info *serverInfo) int {
+// assume turns what a server told, if anything, into a size.
+func (m *model) assume(info serverInfo) int {
 	switch {
-	case info == nil:
-		return defaultContext
 	case info.tokens > 0:
 		return min(info.tokens, defaultContext)
 	case info.kind == ollama && strings.HasSuffix(m.name, "cloud"):
