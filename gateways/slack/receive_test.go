@@ -162,20 +162,16 @@ func TestFilesThatAnEventDoesNotHold(t *testing.T) {
 	}
 }
 
-func TestFirstReplyAnswersTheOpeningMessage(t *testing.T) {
+func TestOnlyTheFirstReplyUnderTheBotsPostAnswersIt(t *testing.T) {
 	r := newRig(t)
 	r.start()
-	chart := r.Say(r.ops, r.NewUser("Ben"), emulator.Post{Text: "latency", Files: []emulator.File{{Name: "chart.png", Data: []byte("png")}}})
-	got := r.event(r.Say(r.ops, r.ana, emulator.Post{Text: "why?", Mention: true, ReplyTo: chart}))
-	if got.Quoted != "Ben: latency" || len(got.Files) != 1 || got.Files[0].Name != "chart.png" {
-		t.Errorf("got %+v", got)
-	}
 	digest := emulator.Room{Chat: r.ops.Chat, Thread: r.send(text(r.ops, "digest"))}
 	first, second := r.event(r.say(digest, "more?")), r.event(r.say(digest, "chatter"))
 	if !first.Addressed || first.Quoted != "" || second.Addressed {
 		t.Errorf("got %+v and %+v", first, second)
 	}
-	question := r.Say(r.ops, r.ana, emulator.Post{Text: "question", Mention: true})
+	// The opening message is context through Earlier, so a quotation would show it twice.
+	question := r.Say(r.ops, r.NewUser("Ben"), emulator.Post{Text: "question"})
 	if got := r.event(r.Say(r.ops, r.ana, emulator.Post{Text: "and?", Mention: true, ReplyTo: question})); got.Quoted != "" {
 		t.Errorf("quoted %q", got.Quoted)
 	}

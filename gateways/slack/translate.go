@@ -70,9 +70,7 @@ func (t translator) message(ctx context.Context, m *slack.Message, thread []slac
 	event.From = from
 	switch {
 	case event.Place.Thread != "":
-		if event.Addressed || event.Direct || m.ParentUserId == t.self.UserID {
-			t.linkToOpening(ctx, &event, m, thread)
-		}
+		event.Addressed = event.Addressed || t.answersTheBot(ctx, m, thread)
 	case event.Addressed && !event.Direct:
 		event.Place.Thread = m.Timestamp
 	}
@@ -82,32 +80,18 @@ func (t translator) message(ctx context.Context, m *slack.Message, thread []slac
 	return event, nil
 }
 
-// linkToOpening treats the first person's message in a thread as a reply to the one that opened it.
-// Later ones are not, or the bot would answer every remark under a post of its own.
-func (t translator) linkToOpening(ctx context.Context, event *gateways.Event, m *slack.Message, thread []slack.Message) {
+// answersTheBot treats the first person's message under a post of the bot as a reply to it.
+// Later ones are not, or the bot would answer every remark there.
+func (t translator) answersTheBot(ctx context.Context, m *slack.Message, thread []slack.Message) bool {
+	if m.ParentUserId != t.self.UserID {
+		return false
+	}
 	if thread == nil {
 		thread, _ = t.client.Thread(ctx, m.Channel, m.ThreadTimestamp, slack.Span{Before: m.Timestamp})
 	}
-	if slices.ContainsFunc(thread, func(other slack.Message) bool {
+	return !slices.ContainsFunc(thread, func(other slack.Message) bool {
 		return slack.ThreadOf(&other) != "" && other.Timestamp < m.Timestamp && t.fromPerson(&other)
-	}) {
-		return
-	}
-	if m.ParentUserId == t.self.UserID {
-		event.Addressed = true
-		return
-	}
-	if len(thread) == 0 || !slack.Spoken(&thread[0]) || thread[0].User == t.self.UserID {
-		return
-	}
-	opening := thread[0]
-	opening.Channel = m.Channel
-	// An opening that mentions the bot is part of this conversation already.
-	if quoted := t.content(ctx, &opening); !quoted.Addressed {
-		quote := t.client.Author(ctx, &opening) + ": " + quoted.Text
-		event.Quoted = strings.TrimSpace(strings.TrimSpace(quote+"\n"+quoted.Quoted) + "\n" + event.Quoted)
-		event.Files = append(event.Files, quoted.Files...)
-	}
+	})
 }
 
 // content translates all of a message but its sender.
