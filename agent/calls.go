@@ -155,8 +155,10 @@ func (t *turn) settle(call openCall, outcome gate.Outcome) {
 func (t *turn) absorb(call openCall, outcome gate.Outcome) string {
 	t.session.Marked = t.session.Marked || outcome.Marks
 	t.interrupted = t.interrupted || outcome.State == gate.Pending || outcome.State == gate.Failed && outcome.Notice != ""
-	if outcome.Loads != "" && !slices.Contains(t.session.Skills, outcome.Loads) {
-		t.session.Skills = append(t.session.Skills, outcome.Loads)
+	for _, loaded := range outcome.Loads {
+		if !slices.Contains(t.session.Skills, loaded) {
+			t.session.Skills = append(t.session.Skills, loaded)
+		}
 	}
 	if outcome.Notice != "" {
 		t.send(outbox.Message{Key: "outcome:" + t.Items[0].Key + ":" + call.key, Text: outcome.Notice})

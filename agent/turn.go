@@ -262,5 +262,5 @@ func (t *turn) sendFile(key string, file skills.File) {
 func (t *turn) folder() files.Folder { return files.Folder{DB: t.DB, Conversation: t.Conversation.ID} }
 
 func (t *turn) call(key string) *skills.Call {
-	return &skills.Call{Key: key, Agent: t.Name, Asker: t.asker, Room: t.Conversation.Room(), Files: t.folder()}
+	return &skills.Call{Key: key, Agent: t.Name, Conversation: t.Conversation.ID, Asker: t.asker, Room: t.Conversation.Room(), Files: t.folder()}
 }

@@ -13,9 +13,11 @@ type Call struct {
 	// Hand it to services that de-duplicate.
 	Key   string
 	Agent string
-	Asker Person
-	Room  Room
-	Files Files
+	// Conversation is the same for all calls that share Files.
+	Conversation int64
+	Asker        Person
+	Room         Room
+	Files        Files
 	// Account is what the skill's Account function chose.
 	Account Account
 	// Checkpoint lets a call of several steps find, after a crash, how far it came.

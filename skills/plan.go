@@ -26,6 +26,10 @@ type Plan struct {
 	Words string `json:"words,omitempty"`
 	// Public marks what anyone may come to see. No standing rule can allow it.
 	Public bool `json:"public,omitempty"`
+	// Task lets the person allow such calls to these Destinations for the rest of the task, instead of for good.
+	Task bool `json:"task,omitempty"`
+	// Waived says that an owner has chosen that this need not ask.
+	Waived bool `json:"waived,omitempty"`
 	// URLs are addresses that the call contacts, as the model wrote them.
 	URLs []string `json:"urls,omitempty"`
 	// Headers says that the model supplied request headers.

@@ -33,6 +33,17 @@ func dropNullTypes(schema *jsonschema.Schema) {
 	}
 }
 
+// resolve falls back to a schema that accepts any object.
+func resolve(text json.RawMessage) *jsonschema.Resolved {
+	var schema jsonschema.Schema
+	if json.Unmarshal(text, &schema) == nil {
+		if resolved, err := schema.Resolve(nil); err == nil {
+			return resolved
+		}
+	}
+	return must(new(jsonschema.Schema).Resolve(nil))
+}
+
 func decodeArguments(schema *jsonschema.Resolved, args json.RawMessage, into any) error {
 	var fields map[string]any
 	if err := json.Unmarshal(args, &fields); err != nil {

@@ -23,6 +23,11 @@ type Skill struct {
 	Instructions string // what get_skill returns
 	Tier         Tier
 	Tools        []Tool
+	// Discover is set for a skill whose tools must be fetched or parsed, and is called only when they are
+	// needed, often, so it caches. Their names start with the ID and an underscore.
+	Discover func(context.Context) ([]Tool, error)
+	// Close, if set, is called when the bot stops.
+	Close func() error
 	// Off says what to set to switch the skill on. It is empty for a skill that is ready.
 	Off string
 	// Allow is who may use the skill. Empty means everyone admitted.

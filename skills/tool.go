@@ -16,7 +16,21 @@ import (
 type Result struct {
 	Text  string // for the model
 	Files []File // for the chat
-	Loads string // a skill whose tools the model is offered from now on
+	// Pictures are images for the model to see.
+	Pictures []File
+	// Loads names what the model is offered from now on: a skill's id, or "id/tool" for one tool of it.
+	Loads []string
+	// Proposes are further calls that this one has shown to be needed, such as a grant.
+	// They go through the gate like the model's own.
+	Proposes []Proposal
+	// Outside says that this result of a Trusted tool holds an outsider's words after all.
+	Outside bool
+}
+
+// A Proposal is a tool's name with its arguments.
+type Proposal struct {
+	Tool      string
+	Arguments json.RawMessage
 }
 
 // Text returns a Result of formatted text.
@@ -32,6 +46,9 @@ type Def[In any] struct {
 	Trusted     bool   // the result never holds an outsider's words
 	Repeatable  bool   // running it twice with the same Call.Key has the effect of once
 	Timeout     time.Duration
+	// Schema, if set, stands in for the schema of In, which is then usually json.RawMessage.
+	// It is called once, on first use. Arguments go unchecked if what it returns cannot be resolved.
+	Schema func() json.RawMessage
 
 	Run func(context.Context, *Call, In) (Result, error)
 	// Prepare is optional and only reads. It gives the plan where the arguments do not tell it all.
@@ -69,13 +86,16 @@ const DefaultTimeout = 2 * time.Minute
 // NewTool makes a Tool. The schema is derived on first use, so an unused tool costs nothing at start.
 func NewTool[In any](def Def[In]) Tool {
 	def.Effect = cmp.Or(def.Effect, Send)
-	schema := sync.OnceValue(schemaOf[In])
-	resolved := sync.OnceValue(func() *jsonschema.Resolved { return must(schema().Resolve(nil)) })
+	if def.Schema == nil {
+		def.Schema = func() json.RawMessage { return must(json.Marshal(schemaOf[In]())) }
+	}
+	schema := sync.OnceValue(def.Schema)
+	resolved := sync.OnceValue(func() *jsonschema.Resolved { return resolve(schema()) })
 	return Tool{
 		Name: def.Name, Description: def.Description, Effect: def.Effect,
 		Always: def.Always, Trusted: def.Trusted, Repeatable: def.Repeatable,
 		Timeout:    cmp.Or(def.Timeout, DefaultTimeout),
-		Parameters: sync.OnceValue(func() json.RawMessage { return must(json.Marshal(schema())) }),
+		Parameters: schema,
 		Bind: func(call *Call, args json.RawMessage) (Bound, error) {
 			if len(bytes.TrimSpace(args)) == 0 {
 				args = json.RawMessage("{}")
@@ -84,7 +104,7 @@ func NewTool[In any](def Def[In]) Tool {
 			if err := decodeArguments(resolved(), args, &in); err != nil {
 				return Bound{}, &Problem{
 					What: fmt.Sprintf("Invalid arguments for %s: %v.", def.Name, err),
-					Fix:  fmt.Sprintf("Call it again with this schema: %s", must(json.Marshal(schema()))),
+					Fix:  fmt.Sprintf("Call it again with this schema: %s", schema()),
 				}
 			}
 			return def.bind(call, in, args), nil

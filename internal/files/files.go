@@ -83,11 +83,20 @@ func (f Folder) write(ctx context.Context, file *skills.File, content io.Reader)
 	return nil
 }
 
+const selectFiles = `SELECT handle, name, mime, size, sha256 FROM files `
+
+func fileFields(file *skills.File) []any {
+	return []any{&file.Handle, &file.Name, &file.MIME, &file.Size, &file.SHA256}
+}
+
+// List returns this conversation's files, oldest first.
+func (f Folder) List() ([]skills.File, error) {
+	return store.All(f.DB, fileFields, selectFiles+`WHERE conversation = $1 ORDER BY at, handle`, f.Conversation)
+}
+
 // Open finds a file of this conversation.
 func (f Folder) Open(_ context.Context, handle string) (skills.File, io.Reader, error) {
-	file, found, err := store.One(f.DB, func(file *skills.File) []any {
-		return []any{&file.Handle, &file.Name, &file.MIME, &file.Size, &file.SHA256}
-	}, `SELECT handle, name, mime, size, sha256 FROM files WHERE handle = $1 AND conversation = $2`, strings.TrimSpace(handle), f.Conversation)
+	file, found, err := store.One(f.DB, fileFields, selectFiles+`WHERE handle = $1 AND conversation = $2`, strings.TrimSpace(handle), f.Conversation)
 	if err == nil && !found {
 		err = &skills.Problem{
 			What: fmt.Sprintf("This conversation has no file with the handle %q.", text.Clip(handle, 40)),

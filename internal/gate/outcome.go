@@ -47,7 +47,7 @@ type Outcome struct {
 }
 
 func (c *call) done(result skills.Result) Outcome {
-	return Outcome{State: Done, Result: result, Marks: !c.tool.Trusted}
+	return Outcome{State: Done, Result: result, Marks: !c.tool.Trusted || result.Outside}
 }
 
 func (c *call) unknown() Outcome {

@@ -45,7 +45,7 @@ func load(ctx context.Context, call skills.Call, set *skills.Set, id string) (sk
 	for _, tool := range skill.Tools {
 		names = append(names, tool.Name)
 	}
-	result := skills.Result{Text: skill.Instructions, Loads: skill.ID}
+	result := skills.Result{Text: skill.Instructions, Loads: []string{skill.ID}}
 	if len(names) > 0 {
 		result.Text = strings.TrimSpace(result.Text + "\nYou can now call: " + strings.Join(names, ", ") + ".")
 	}
