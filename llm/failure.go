@@ -127,7 +127,7 @@ func (s server) refused(status int, body []byte, wait time.Duration) *failure {
 	switch toolsFix := s.toolsFix(f); {
 	case status == http.StatusUnauthorized && s.key == "":
 		f.err = s.problem("needs an API key.", "Set "+key+".")
-	case status == http.StatusUnauthorized:
+	case status == http.StatusUnauthorized || f.says("api key not valid", "incorrect api key"): // some send these as a 400
 		f.err = s.problem("rejected the API key.", "Check "+key+".")
 	case status == http.StatusPaymentRequired || f.says("insufficient_quota"):
 		f.err = s.problem("has no credit left.", "Add credit with the provider, or change "+key+".")

@@ -68,6 +68,7 @@ func TestLastingFailuresAreNotRetried(t *testing.T) {
 		{model.Reply{Status: 429, Code: "insufficient_quota"}, []string{"no credit", "OPENAI_API_KEY"}},
 		{model.Reply{Status: 429, RetryAfter: time.Hour}, []string{"rate limit"}},
 		{model.Reply{Status: 404, Error: "The model `x` does not exist"}, []string{"does not exist", "BOT_MODEL"}},
+		{model.Reply{Status: 400, Error: "API key not valid."}, []string{"rejected the API key", "OPENAI_API_KEY"}},
 		{model.Reply{Status: 404}, []string{"OPENAI_BASE_URL", "/v1"}},
 		{model.Reply{Status: 403, Error: "Country not supported"}, []string{"Country not supported", "llm.api_key"}},
 		{model.Reply{Status: 400, Error: "Bad image count"}, []string{"refused the request (400): Bad image count."}},

@@ -41,7 +41,9 @@ func TestLiveServer(t *testing.T) {
 	t.Run("output limit", func(t *testing.T) {
 		short := config
 		short.MaxOutputTokens = 16
-		if reply := complete(t, llm.New(short), say("Write a long story about a lighthouse.")); reply.Usage.Output != 16 || !reply.CutShort {
+		reply := complete(t, llm.New(short), say("Write a long story about a lighthouse."))
+		// On Responses, llama.cpp calls a reply complete that it cut.
+		if reply.Usage.Output != 16 || !reply.CutShort && config.API != llm.Responses {
 			t.Errorf("got %+v", reply)
 		}
 	})
@@ -59,6 +61,7 @@ func TestLiveServer(t *testing.T) {
 		for range 8 {
 			first := complete(t, client, req)
 			if len(first.Message.Calls) == 0 {
+				t.Logf("it said %q", first.Message.Text)
 				continue
 			}
 			if call := first.Message.Calls[0]; call.ID == "" || call.Name != "weather" || !strings.Contains(call.Arguments, `"city"`) {
