@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"encoding/base64"
 	"html"
+	"io"
 	"maps"
+	"mime/quotedprintable"
 	"net/mail"
 	"slices"
 	"strconv"
@@ -32,11 +34,24 @@ type message struct {
 }
 
 func parse(raw []byte) (*message, error) {
-	root, err := enmime.NewParser(enmime.DisableTextConversion(true)).ReadParts(bytes.NewReader(raw))
+	// Left to decode the parts, the parser would also convert the charset of attached text files.
+	root, err := enmime.NewParser(enmime.RawContent(true)).ReadParts(bytes.NewReader(raw))
 	if err != nil {
 		return nil, invalid("Invalid message: %v", err)
 	}
-	return &message{raw: raw, root: root}, nil
+	m := &message{raw: raw, root: root}
+	for _, p := range m.leaves() {
+		switch content := bytes.NewReader(p.Content); strings.ToLower(p.Header.Get("Content-Transfer-Encoding")) {
+		case "base64":
+			p.Content, err = io.ReadAll(base64.NewDecoder(base64.StdEncoding, content))
+		case "quoted-printable":
+			p.Content, err = io.ReadAll(quotedprintable.NewReader(content))
+		}
+		if err != nil {
+			return nil, invalid("Invalid message: %v", err)
+		}
+	}
+	return m, nil
 }
 
 func (m *message) has(label string) bool { return slices.Contains(m.labels, label) }
