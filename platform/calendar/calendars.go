@@ -57,6 +57,15 @@ func (s *session) readCalendars(ctx context.Context) (all []*api.CalendarListEnt
 	return all, nil
 }
 
+// ownAddress is for a token from the config, whose account may have no address for a name.
+func (s *session) ownAddress() (string, error) {
+	all, err := s.calendars()
+	if err != nil || len(all) == 0 || !all[0].Primary {
+		return "", cmp.Or(err, noCalendar(primary, nil))
+	}
+	return strings.ToLower(all[0].Id), nil
+}
+
 // calendarID resolves a name, an address or an id. Nothing means the account's own calendar.
 func (s *session) calendarID(named string) (string, error) {
 	named = strings.ToLower(strings.TrimSpace(named))

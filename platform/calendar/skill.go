@@ -73,6 +73,11 @@ func step[In, Out any](c *google.Client, do func(*session, context.Context, In) 
 		}
 		s := &session{api: service, call: call, me: strings.ToLower(call.Account.Name), zone: call.Asker.Zone}
 		s.calendars = sync.OnceValues(func() ([]*api.CalendarListEntry, error) { return s.readCalendars(ctx) })
+		if !strings.Contains(s.me, "@") {
+			if s.me, err = s.ownAddress(); err != nil {
+				return out, err
+			}
+		}
 		return do(s, ctx, in)
 	}
 }

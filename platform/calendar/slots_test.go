@@ -85,6 +85,13 @@ func TestSlotsMatchTheOracle(t *testing.T) {
 	}
 }
 
+func TestWorkingHoursFollowTheClocksPastALeapYearsEnd(t *testing.T) {
+	person, _ := hoursArgs{"09:00-17:00", "mon-sun"}.schedule()
+	person.zone, _ = time.LoadLocation("Europe/Berlin")
+	shifts := person.working(interval{time.Date(2048, 12, 31, 12, 0, 0, 0, time.UTC), time.Date(2049, 4, 2, 0, 0, 0, 0, time.UTC)})
+	equal(t, shifts[len(shifts)-1].text(person.zone), "Thu 2049-04-01 09:00–17:00 CEST")
+}
+
 func BenchmarkSlotsFor200PeopleOver62Days(b *testing.B) {
 	zone, _ := time.LoadLocation("Europe/Berlin")
 	from := time.Date(2047, 3, 1, 0, 0, 0, 0, zone)

@@ -211,6 +211,16 @@ func TestGmailIsNotATeam(t *testing.T) {
 	equal(t, plan.Destinations, []string{"eve@gmail.com"})
 }
 
+func TestAnAccountWithoutAnAddressForAName(t *testing.T) {
+	w := newWorld(t)
+	call := w.Call(ana)
+	call.Account.Name = "configured"
+	plan, _, err := w.Run(w.tool("create_event"), call, `{"title":"x","start":"2047-03-04","guests":["ben@example.com"]}`)
+	equal(t, err, nil)
+	equal(t, plan.Destinations, []string{ben})
+	equal(t, w.only(ana).Answers, map[string]string{ana: "accepted", ben: "needsAction"})
+}
+
 func TestQuickAdd(t *testing.T) {
 	w := newWorld(t)
 	_, result := w.do("quick_add", `{"text":"Dentist & co on 2047-03-04 at 3pm"}`)
