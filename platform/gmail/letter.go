@@ -181,14 +181,10 @@ func (l *letter) label() string {
 	return label
 }
 
-// plan shows all that a letter holds.
-func (box *mailbox) plan(summary string, l *letter, notes ...skills.Detail) skills.Plan {
-	from := box.call.Account.Name
-	if len(l.from) > 0 {
-		from = l.from.String()
-	}
+// plan shows all that a letter holds. The gate names the account.
+func (l *letter) plan(summary string, notes ...skills.Detail) skills.Plan {
 	details := slices.Concat([]skills.Detail{
-		{Label: "From", Value: from}, {Label: "Reply-To", Value: l.replyTo.String()},
+		{Label: "From", Value: l.from.String()}, {Label: "Reply-To", Value: l.replyTo.String()},
 		{Label: "To", Value: l.to.String()}, {Label: "Cc", Value: l.cc.String()}, {Label: "Bcc", Value: l.bcc.String()},
 	}, notes, []skills.Detail{
 		{Label: "Subject", Value: l.subject}, {Label: "Body", Value: l.text}, {Label: "HTML version", Value: l.otherWords()},

@@ -131,7 +131,7 @@ func (box *mailbox) planSaveDraft(ctx context.Context, in draftArgs) (a *action,
 	if err != nil {
 		return nil, err
 	}
-	return &action{plan: box.plan(summary, l), run: func(ctx context.Context) (skills.Result, error) {
+	return &action{plan: l.plan(summary), run: func(ctx context.Context) (skills.Result, error) {
 		saved, err := box.save(ctx, in.ID, l)
 		if err != nil {
 			return skills.Result{}, err

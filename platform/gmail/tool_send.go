@@ -73,7 +73,7 @@ func (box *mailbox) outgoing(summary string, l *letter, notes ...skills.Detail) 
 	if len(destinations) > 1 {
 		summary += " and " + count(len(destinations)-1, "other")
 	}
-	plan := box.plan(summary, l, notes...)
+	plan := l.plan(summary, notes...)
 	plan.Destinations = destinations
 	return &action{plan: plan, run: func(ctx context.Context) (skills.Result, error) { return box.deliver(ctx, l) }}, nil
 }

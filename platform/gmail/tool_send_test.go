@@ -1,6 +1,7 @@
 package gmail
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -28,7 +29,7 @@ func TestSendDeliversWhatThePlanShows(t *testing.T) {
 		Effect: skills.Send, Summary: "Send a mail to ben@client.example and 2 others", Files: []skills.File{file},
 		Destinations: []string{ben, "boss@team.example", cem},
 		Details: []skills.Detail{
-			{Label: "From", Value: ana}, {Label: "To", Value: `"Ek, Björn" <Ben@client.example>`}, {Label: "Cc", Value: cem},
+			{Label: "To", Value: `"Ek, Björn" <Ben@client.example>`}, {Label: "Cc", Value: cem},
 			{Label: "Bcc", Value: "boss@team.example"}, {Label: "Subject", Value: "Größe 📦"}, {Label: "Body", Value: words},
 		},
 	})
@@ -139,7 +140,7 @@ func TestReplyRecipients(t *testing.T) {
 			sent := w.only(ana, "answer")
 			equal(t, []string{sent.From, strings.Join(sent.To, " "), strings.Join(sent.Cc, " ")}, []string{test.from, test.to, test.cc})
 			equal(t, plan.Destinations, unique(slices.Concat(sent.To, sent.Cc, sent.Bcc)))
-			equal(t, detail(plan, "From"), test.from)
+			equal(t, cmp.Or(detail(plan, "From"), ana), test.from)
 			equal(t, detail(plan, "Note") != "", test.mail.ReplyTo != "")
 		})
 	}
