@@ -76,7 +76,7 @@ func (c *Client) instructions(signIn accounts.SignIn, hint string) string {
 	if strings.Contains(hint, "@") {
 		options = append(options, oauth2.SetAuthURLParam("login_hint", hint))
 	}
-	then := "I will tell you here when it is done."
+	then := "I will tell you when it is done. If the last page does not load, paste its address here."
 	if signIn.Redirect == loopback {
 		then = "Your browser then shows a page that cannot load. That is expected: copy the whole address from its address bar and paste it here."
 	}

@@ -43,11 +43,7 @@ func Explain(err error) error {
 	}
 	answer, answered := errors.AsType[*googleapi.Error](err)
 	if !answered || answer.Code >= http.StatusInternalServerError || answer.Code == http.StatusRequestTimeout {
-		return &skills.Problem{
-			What:  "Google gave no clear answer.",
-			Fix:   "If this was a change, check whether it happened before you repeat it. Otherwise try again.",
-			Cause: errors.Join(skills.ErrUnclear, err),
-		}
+		return unclear(err)
 	}
 	what := "Google refused the request"
 	if message := strings.TrimRight(text.Clip(text.Line(answer.Message), messageBytes), "."); message != "" {
@@ -95,6 +91,14 @@ func throttled(answer *googleapi.Error) bool {
 func refused(err error) bool {
 	answer, ok := errors.AsType[*googleapi.Error](err)
 	return ok && answer.Code < http.StatusInternalServerError && !throttled(answer)
+}
+
+func unclear(cause error) error {
+	return &skills.Problem{
+		What:  "Google gave no clear answer.",
+		Fix:   "If this was a change, check whether it happened before you repeat it. Otherwise try again.",
+		Cause: errors.Join(skills.ErrUnclear, cause),
+	}
 }
 
 // unreachable is the Problem of a request that failed and can have had no effect.

@@ -41,8 +41,16 @@ type transport struct {
 	token tokenFunc
 }
 
-func (t *transport) RoundTrip(original *http.Request) (*http.Response, error) {
-	request := original.Clone(original.Context())
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.attempt(request.Clone(request.Context()))
+	// The library sends an upload's chunks again by itself, so an earlier copy of this one may have arrived.
+	if _, final := errors.AsType[*skills.Problem](err); final && request.Header.Get("Content-Range") != "" {
+		err = unclear(err)
+	}
+	return response, err
+}
+
+func (t *transport) attempt(request *http.Request) (*http.Response, error) {
 	if err := prepare(request); err != nil {
 		closeBody(request)
 		return nil, err
