@@ -40,3 +40,22 @@ gateways:
     token: ${DISCORD_BOT_TOKEN}
     owners: []
     allow: []
+
+# With an OAuth client, each person connects their own Gmail, Calendar and Drive with /connect google.
+platform:
+  google:
+    client_id: ${GOOGLE_CLIENT_ID}
+    client_secret: ${GOOGLE_CLIENT_SECRET}
+
+mail_domains: []          # the team's own: "Always allow" for one address there covers the domain
+
+http:
+  allow_private: []       # hosts or networks that the model's URLs may reach
+  # A secret that the bot adds for one host, and the model never sees:
+  # credentials:
+  #   - {host: api.github.com, value: "Bearer ${GITHUB_TOKEN}"}
+
+agents:
+  - name: default
+    instructions: ""
+    approvals: {}         # such as {gmail_trash: deny, "drive_*": ask}

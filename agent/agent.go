@@ -5,8 +5,6 @@ package agent
 import (
 	"context"
 	"io"
-	"sync"
-	"sync/atomic"
 
 	"errand/gateways"
 	"errand/internal/gate"
@@ -36,9 +34,12 @@ type Speaker interface {
 
 // An Agent answers the messages of any number of conversations at once.
 type Agent struct {
-	Name        string
-	Model       Model
-	Skills      *skills.Set
+	Name         string
+	Instructions string
+	Model        Model
+	// Skills returns the set as it is now. A turn asks at each step.
+	Skills      func() (*skills.Set, error)
+	Policy      gate.Policy
 	Gate        *gate.Gate
 	DB          *store.DB
 	People      *people.Directory
@@ -47,9 +48,4 @@ type Agent struct {
 	Gateways    map[string]gateways.Gateway
 	Transcriber Transcriber // nil if there is none
 	Speaker     Speaker
-
-	promptOnce sync.Once
-	system     string
-	// serverTokens is the context size that the server named in a refusal, which beats the config's.
-	serverTokens atomic.Int64
 }

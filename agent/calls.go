@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -56,7 +57,7 @@ func (t *turn) runCalls(ctx context.Context) error {
 	}
 	for len(open) > 0 && open[0].index < maxStepCalls {
 		size := 1
-		for t.reads(open[0]) && size < len(open) && open[size].index < maxStepCalls && t.reads(open[size]) {
+		for t.reads(ctx, open[0]) && size < len(open) && open[size].index < maxStepCalls && t.reads(ctx, open[size]) {
 			size++
 		}
 		if err := t.runTogether(ctx, open[:size]); err != nil {
@@ -81,8 +82,8 @@ func (t *turn) countRepeats(open []openCall) error {
 	return nil
 }
 
-func (t *turn) reads(call openCall) bool {
-	tool, _, _ := t.Skills.Tool(call.Name)
+func (t *turn) reads(ctx context.Context, call openCall) bool {
+	tool, _, _ := t.skills.Tool(ctx, call.Name) // the gate reports what is wrong
 	return tool.Effect == skills.Read
 }
 
@@ -92,13 +93,14 @@ func (t *turn) runTogether(ctx context.Context, calls []openCall) error {
 	var group errgroup.Group
 	group.SetLimit(parallelReads)
 	for _, call := range calls {
-		if _, _, known := t.Skills.Tool(call.Name); known && !slices.Contains(names, "`"+call.Name+"`") {
+		if _, _, err := t.skills.Tool(ctx, call.Name); err == nil && !slices.Contains(names, "`"+call.Name+"`") {
 			names = append(names, "`"+call.Name+"`")
 		}
 	}
 	if len(names) > 0 {
 		t.progress.Show(t.said, "", "Running "+strings.Join(names, ", ")+"…")
 	}
+	ctx = t.forSubagents(ctx)
 	for i, call := range calls {
 		request := t.gateRequest(call)
 		group.Go(func() (err error) {
@@ -137,31 +139,37 @@ func (t *turn) gateRequest(call openCall) gate.Request {
 	asked := t.call(call.key)
 	asked.ResultBytes = t.resultBytes(call.of)
 	return gate.Request{
-		Call: asked, Conversation: t.Conversation.ID, Turn: t.Items[0].ID, User: t.Items[0].From.ID,
+		Call: asked, Policy: t.Policy, Loaded: t.session.Skills, Turn: t.Items[0].ID, User: t.Items[0].From.ID,
 		Tool: call.Name, Arguments: call.Arguments, Marked: t.session.Marked, Words: t.words,
 		Vouched: func(url string) (bool, error) {
-			entries, err := t.session.Whole(t.DB)
+			entries, err := t.history()
 			return err == nil && gate.Vouched(entries, url), err
 		},
 	}
 }
 
+// history is all that the model has read and written in this context: for a subagent, its parent's first.
+func (t *turn) history() ([]journal.Entry, error) {
+	entries, err := t.session.Whole(t.DB)
+	if err != nil || t.parent == nil {
+		return entries, err
+	}
+	earlier, err := t.parent.history()
+	return append(earlier, entries...), err
+}
+
 func (t *turn) settle(call openCall, outcome gate.Outcome) {
 	result := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: t.absorb(call, outcome)}
-	t.append(journal.Entry{Message: result, Failed: outcome.State != gate.Done})
+	t.append(journal.Entry{Message: result, Pictures: outcome.Pictures, Failed: outcome.State != gate.Done})
 }
 
 // absorb takes on what an outcome means for the conversation, and returns its text as the model gets it.
 func (t *turn) absorb(call openCall, outcome gate.Outcome) string {
 	t.session.Marked = t.session.Marked || outcome.Marks
 	t.interrupted = t.interrupted || outcome.State == gate.Pending || outcome.State == gate.Failed && outcome.Notice != ""
-	for _, loaded := range outcome.Loads {
-		if !slices.Contains(t.session.Skills, loaded) {
-			t.session.Skills = append(t.session.Skills, loaded)
-		}
-	}
+	t.load(outcome.Loads)
 	if outcome.Notice != "" {
-		t.send(outbox.Message{Key: "outcome:" + t.Items[0].Key + ":" + call.key, Text: outcome.Notice})
+		t.send(outbox.Message{Key: "outcome:" + t.Items[0].Key + ":" + cmp.Or(outcome.Topic, call.key), Text: outcome.Notice})
 	}
 	for i, file := range outcome.Files {
 		t.sendFile(fmt.Sprint("file:", call.key, ":", i), file)

@@ -84,6 +84,6 @@ func (t *turn) report(approval gate.Approval, outcome gate.Outcome, of int) {
 	result := t.absorb(openCall{Call: llm.Call{Name: approval.Tool}, key: approval.Key, of: of}, outcome)
 	t.append(journal.Entry{
 		Message: llm.Message{Role: llm.User, Text: fmt.Sprintf("[Outcome of request #%d, %s. The person has its receipt.]\n%s", approval.ID, approval.Tool, result)},
-		Failed:  outcome.State != gate.Done,
+		Failed:  outcome.State != gate.Done, Pictures: outcome.Pictures,
 	})
 }

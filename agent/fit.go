@@ -22,16 +22,14 @@ const (
 	maxReplyTokens = 16_000
 	minResultBytes = 400
 	overflowTries  = 5
+	maxTools       = 128 // OpenAI refuses more
 )
 
 func (t *turn) contextTokens() int {
-	tokens := t.Model.ContextTokens()
-	for _, smaller := range []int{int(t.serverTokens.Load()), t.shrunk} {
-		if smaller > 0 {
-			tokens = min(tokens, smaller)
-		}
+	if t.shrunk > 0 {
+		return min(t.shrunk, t.Model.ContextTokens())
 	}
-	return tokens
+	return t.Model.ContextTokens()
 }
 
 // budget is the size of the largest request that leaves the model room to answer.
@@ -70,13 +68,13 @@ func (t *turn) sizes(tools []llm.Tool) (fixed, history int) {
 
 // ask makes one model call, first trimming the conversation to fit.
 func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
-	for range overflowTries {
-		tools := t.tools()
+	for tries := 0; tries < overflowTries; tries++ {
+		tools := t.tools(ctx)
 		fixed, history := t.sizes(tools)
 		room := t.budget() - fixed
-		if room < 2*minResultBytes && len(t.session.Skills) > 0 {
+		if (room < 2*minResultBytes || len(tools) > maxTools) && len(t.session.Skills) > 0 {
 			// The model can load again the skill that it needs.
-			t.session.Skills = t.session.Skills[1:]
+			t.session.Skills, tries = t.session.Skills[1:], tries-1
 			continue
 		}
 		if room < 2*minResultBytes {
@@ -91,11 +89,12 @@ func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
 			return llm.Reply{}, err
 		}
 		request.OnText = func(soFar string) { t.progress.Show(t.said, soFar, "") }
+		assumed := t.contextTokens()
 		reply, err := t.complete(ctx, request)
 		overflow, overflowed := errors.AsType[*llm.OverflowError](err)
 		switch {
-		case overflowed && overflow.Limit > 0 && overflow.Limit < t.contextTokens():
-			t.serverTokens.Store(int64(overflow.Limit))
+		case overflowed && overflow.Limit > 0 && overflow.Limit < assumed:
+			t.shrunk = overflow.Limit
 		case overflowed:
 			// Our count was too low. Go on as if a third of the conversation did not fit.
 			t.shrunk = min((fixed+history*2/3)/tokenBytes*4/3, t.contextTokens()*9/10)

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"errand/gateways"
 	"errand/internal/inbox"
@@ -60,15 +61,20 @@ func (t *turn) hear(ctx context.Context, items []inbox.Item) (heard bool, err er
 	if err != nil {
 		return false, err
 	}
-	header := "[" + items[len(items)-1].At.In(t.asker.Zone).Format("Mon 2006-01-02 15:04 ") + t.asker.Zone.String() + ", " + text.Line(t.asker.Name) + "]\n"
+	header := t.header(items[len(items)-1].At)
 	for _, fact := range facts {
 		if len(header)+len(fact.Text) < t.resultBytes(1) {
 			header += recalled(fact)
 		}
 	}
 	h.entry.Role, h.entry.Speaker, h.entry.Text = llm.User, t.asker.Name, header+strings.TrimSuffix(h.body.String(), "\n")
+	h.entry.Text, h.entry.Words = t.Gate.Scrub.Replace(h.entry.Text), t.Gate.Scrub.Replace(h.entry.Words)
 	t.append(h.entry)
 	return true, nil
+}
+
+func (t *turn) header(at time.Time) string {
+	return "[" + at.In(t.asker.Zone).Format("Mon 2006-01-02 15:04 ") + t.asker.Zone.String() + ", " + text.Line(t.asker.Name) + "]\n"
 }
 
 func recalled(fact memory.Fact) string { return "[Recalled " + fact.String() + "]\n" }
@@ -94,6 +100,7 @@ func (h *hearing) add(ctx context.Context, item inbox.Item) {
 	}
 	switch {
 	case item.Text != "":
+		h.invoke(ctx, item.Text)
 		h.addWords(item.Text)
 	case item.Handover == nil && item.Quoted == "" && len(item.Files) == 0 && item.Unreadable == "":
 		h.body.WriteString("[The person only called you.]\n")

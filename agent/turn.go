@@ -28,12 +28,16 @@ const (
 	idleReset = 12 * time.Hour
 )
 
+var errTooManySteps = &skills.Problem{What: fmt.Sprintf("I stopped after %d steps without finishing.", MaxSteps), Fix: "Tell me to go on, or give me a smaller task."}
+
 // A turn is one person's request being answered. What it does is held back until the next commit,
 // since a crash before that only means that it is done again.
 type turn struct {
 	*Agent
 	inbox.Work
 	asker    skills.Person
+	skills   *skills.Set
+	parent   *turn // of a subagent
 	session  *journal.Session
 	progress *outbox.Progress
 
@@ -61,6 +65,9 @@ func (a *Agent) Answer(ctx context.Context, work inbox.Work) error {
 		return err
 	}
 	t.asker = asker
+	if t.skills, err = a.Skills(); err != nil {
+		return err
+	}
 	if err := t.openSession(); err != nil {
 		return err
 	}
@@ -122,6 +129,10 @@ func (t *turn) run(ctx context.Context) error {
 		return err
 	}
 	for step := range MaxSteps {
+		// A call may have installed or changed a skill.
+		if current, err := t.Skills(); err == nil {
+			t.skills = current
+		}
 		heard, err := t.hear(ctx, arrived)
 		if err != nil {
 			return err
@@ -129,23 +140,12 @@ func (t *turn) run(ctx context.Context) error {
 		if step == 0 && !heard && !resumed {
 			return t.end(inbox.Failed, "nothing that the bot can read", "")
 		}
-		reply, err := t.ask(ctx)
+		reply, err := t.step(ctx)
 		if err != nil {
 			return err
 		}
 		if len(reply.Message.Calls) == 0 {
 			return t.answer(ctx, reply)
-		}
-		entry := journal.Entry{Message: reply.Message}
-		for range entry.Calls {
-			entry.CallKeys = append(entry.CallKeys, text.RandomHex(24))
-		}
-		t.append(entry)
-		if err := t.commit(); err != nil {
-			return err
-		}
-		if err := t.runCalls(ctx); err != nil {
-			return err
 		}
 		if arrived, err = t.Arrived(t.DB); err != nil {
 			return err
@@ -154,7 +154,24 @@ func (t *turn) run(ctx context.Context) error {
 			t.Items = append(t.Items, arrived...)
 		}
 	}
-	return &skills.Problem{What: fmt.Sprintf("I stopped after %d steps without finishing.", MaxSteps), Fix: "Tell me to go on, or give me a smaller task."}
+	return errTooManySteps
+}
+
+// step calls the model, and runs the calls of its reply once that is stored.
+func (t *turn) step(ctx context.Context) (llm.Reply, error) {
+	reply, err := t.ask(ctx)
+	if err != nil || len(reply.Message.Calls) == 0 {
+		return reply, err
+	}
+	entry := journal.Entry{Message: reply.Message}
+	for range entry.Calls {
+		entry.CallKeys = append(entry.CallKeys, text.RandomHex(24))
+	}
+	t.append(entry)
+	if err := t.commit(); err != nil {
+		return reply, err
+	}
+	return reply, t.runCalls(ctx)
 }
 
 func (t *turn) append(entry journal.Entry) {
@@ -262,5 +279,5 @@ func (t *turn) sendFile(key string, file skills.File) {
 func (t *turn) folder() files.Folder { return files.Folder{DB: t.DB, Conversation: t.Conversation.ID} }
 
 func (t *turn) call(key string) *skills.Call {
-	return &skills.Call{Key: key, Agent: t.Name, Conversation: t.Conversation.ID, Asker: t.asker, Room: t.Conversation.Room(), Files: t.folder()}
+	return &skills.Call{Key: key, Agent: t.Name, Conversation: t.Conversation.ID, Asker: t.asker, Room: t.Conversation.Room(), Files: t.folder(), Skills: t.skills}
 }

@@ -2,8 +2,11 @@
 package daemon
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"strings"
+	"os"
+	"slices"
 
 	"errand/gateways"
 	"errand/internal/commands"
@@ -12,6 +15,8 @@ import (
 	"errand/internal/outbox"
 	"errand/internal/people"
 	"errand/internal/store"
+	"errand/internal/vault"
+	"errand/platform/google"
 	"errand/skills"
 	"errand/skills/core"
 )
@@ -20,19 +25,24 @@ import (
 type Bot struct {
 	config   Config
 	db       *store.DB
+	vault    *vault.Vault
 	people   *people.Directory
 	inbox    *inbox.Inbox
 	outbox   *outbox.Outbox
 	gate     *gate.Gate
 	commands *commands.Commands
-	skills   *skills.Set
+	google   *google.Client
 	voice    core.Voice
 	gateways map[string]gateways.Gateway // those with credentials
 	ports    []*inbox.Port
+
+	compiled []skills.Skill // every skill that is not from a SKILL.md
+	agents   []*staffed
+	closers  []func() error
 }
 
-// Open prepares a bot with the built-in skills and any others given.
-func Open(config Config, more ...skills.Skill) (*Bot, error) {
+// Open prepares a bot with the built-in skills and those of any extensions.
+func Open(config Config, extensions ...Extension) (*Bot, error) {
 	dir, err := config.dataDir()
 	if err != nil {
 		return nil, &skills.Problem{What: fmt.Sprintf("There is no folder for the bot's data: %v.", err), Fix: "Set data_dir or BOT_DATA_DIR."}
@@ -41,46 +51,93 @@ func Open(config Config, more ...skills.Skill) (*Bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bot{config: config, db: db, gateways: map[string]gateways.Gateway{}}
-	if err := b.wire(config.scrubber(), more); err != nil {
-		_ = db.Close()
-		return nil, err
+	b := &Bot{config: config, db: db, vault: vault.New(db.Dir(), os.Getenv), gateways: map[string]gateways.Gateway{}, closers: []func() error{db.Close}}
+	b.wire()
+	if err := b.staff(extensions); err != nil {
+		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil
 }
 
-func (b *Bot) wire(scrub *strings.Replacer, more []skills.Skill) (err error) {
+func (b *Bot) wire() {
+	scrub := b.config.scrubber()
 	b.voice = b.newVoice()
 	b.outbox = outbox.New(b.db, scrub)
-	b.inbox = &inbox.Inbox{DB: b.db, Outbox: b.outbox, Agent: DefaultAgent, Classify: commands.Classify}
-	list := b.coreSkills()
+	b.commands = &commands.Commands{
+		DB: b.db, Outbox: b.outbox, Gateways: b.gateways,
+		Skills: func(agent string) (*skills.Set, error) { return b.agentOrFirst(agent).skills() },
+	}
+	b.inbox = &inbox.Inbox{DB: b.db, Outbox: b.outbox, Agent: b.agentAt, Classify: b.commands.Classify}
+
+	apps, workspace := b.apps()
+	b.compiled = slices.Concat(b.coreSkills(), b.platformSkills(workspace))
 	var access []people.Access
-	for _, app := range b.apps() {
-		list, access = append(list, app.skill), append(access, app.access())
+	for _, app := range apps {
+		b.compiled, access = append(b.compiled, app.skill), append(access, app.access())
 		if app.on {
 			port := b.inbox.Port(app.gateway)
 			b.gateways[port.Name()], b.ports = app.gateway, append(b.ports, port)
 		}
 	}
 	b.people = people.NewDirectory(access, b.config.zone())
+	b.gate = &gate.Gate{DB: b.db, Outbox: b.outbox, People: b.people, Scrub: scrub, MailDomains: b.config.MailDomains, Typed: b.commands.TypedOn}
 	b.inbox.People = b.people
-	if b.skills, err = skills.NewSet(append(list, more...)...); err != nil {
-		return err
-	}
-	b.commands = &commands.Commands{DB: b.db, People: b.people, Inbox: b.inbox, Outbox: b.outbox, Skills: b.skills, Gateways: b.gateways}
-	b.gate = &gate.Gate{
-		DB: b.db, Skills: b.skills, Outbox: b.outbox, People: b.people, Scrub: scrub,
-		Policy: b.config.agent().Approvals, MailDomains: b.config.MailDomains, Typed: b.commands.TypedOn,
-	}
-	b.commands.Gate = b.gate
-	return b.gate.Policy.Check(b.skills)
+	b.commands.People, b.commands.Inbox, b.commands.Gate = b.people, b.inbox, b.gate
 }
 
-// Close closes the database.
-func (b *Bot) Close() error { return b.db.Close() }
+// staff starts the extensions and gives each agent its skills.
+func (b *Bot) staff(extensions []Extension) error {
+	for _, extension := range extensions {
+		if extension.Init != nil {
+			if err := extension.Init(Values{b.db, extension.Name}); err != nil {
+				return fmt.Errorf("the extension %s did not start: %w", extension.Name, err)
+			}
+		}
+		b.closers = append(b.closers, extension.Close)
+		for _, skill := range extension.Skills {
+			skill.Tier = cmp.Or(skill.Tier, skills.AddOn)
+			b.compiled = append(b.compiled, skill)
+		}
+	}
+	for _, skill := range b.compiled {
+		b.closers = append(b.closers, skill.Close)
+	}
+	for _, configured := range b.config.agents() {
+		agent := &staffed{Agent: configured, bot: b}
+		b.agents = append(b.agents, agent)
+		if err := agent.build(); err != nil {
+			return err
+		}
+		set, err := agent.skills()
+		if err != nil {
+			return err
+		}
+		if err := gate.Policy(agent.Approvals).Check(set); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-// Skills returns the agent's skills, those that are off too.
-func (b *Bot) Skills() *skills.Set { return b.skills }
+// Close ends the skills' servers and closes the database.
+func (b *Bot) Close() (err error) {
+	for _, closer := range slices.Backward(b.closers) {
+		if closer != nil {
+			err = errors.Join(err, closer())
+		}
+	}
+	b.closers = nil
+	return err
+}
+
+// Skills returns an agent's skills, those that are off too. No name means the first agent.
+func (b *Bot) Skills(name string) (*skills.Set, error) {
+	agent, err := b.agent(name)
+	if err != nil {
+		return nil, err
+	}
+	return agent.skills()
+}
 
 // HasGateway reports whether any chat app has credentials.
 func (b *Bot) HasGateway() bool { return len(b.ports) > 0 }

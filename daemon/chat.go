@@ -33,6 +33,7 @@ var errDaemonGone = &skills.Problem{What: "The daemon has stopped.", Fix: "Your 
 
 // A Chat is a conversation in the terminal.
 type Chat struct {
+	Agent string   // the first if empty
 	As    string   // a person's name; the first owner if empty
 	Files []string // paths, sent with the first message
 	// Message, if set, is the only message. Otherwise each line of In is one.
@@ -91,6 +92,10 @@ func (b *Bot) Chat(ctx context.Context, chat Chat) (err error) {
 
 // terminalChat returns the person and the direct chat behind a name.
 func (b *Bot) terminalChat(chat Chat) (from gateways.Sender, conversation chats.Conversation, err error) {
+	agent, err := b.agent(chat.Agent)
+	if err != nil {
+		return from, conversation, err
+	}
 	from.ID = people.Operator
 	if name := text.Line(chat.As); name != "" {
 		from = gateways.Sender{ID: "as:" + name, Name: name}
@@ -99,11 +104,14 @@ func (b *Bot) terminalChat(chat Chat) (from gateways.Sender, conversation chats.
 	if chat.AsDaemon {
 		place.Chat = "daemon"
 	}
+	if agent != b.agents[0] {
+		place.Chat = agent.Name + "/" + place.Chat
+	}
 	err = b.db.Write(func(tx *store.Tx) error {
 		if _, err := b.people.Note(tx, terminal.Name, from); err != nil {
 			return err
 		}
-		conversation, err = chats.Ensure(tx, DefaultAgent, place, from.ID)
+		conversation, err = chats.Ensure(tx, agent.Name, place, from.ID)
 		return err
 	})
 	return from, conversation, err

@@ -31,10 +31,18 @@ func (b *Bot) Check(ctx context.Context) []Report {
 	if transcriber := llm.NewTranscriber(b.config.Transcription, b.config.LLM); transcriber != nil {
 		add("transcription", transcriber.Check)
 	}
-	for _, skill := range b.skills.Ready() {
-		if skill.Check != nil {
+	for _, agent := range b.agents {
+		if agent.Model != "" || agent.LLM.Enabled() {
+			add("agent "+agent.Name, func(ctx context.Context) []skills.Finding { return llm.Check(ctx, agent.model(b.config.LLM)) })
+		}
+	}
+	for _, skill := range b.compiled {
+		if skill.Check != nil && skill.Off == "" {
 			add(skill.ID, skill.Check)
 		}
+	}
+	if b.config.Platform.Google.Enabled() {
+		add("google", b.google.Check)
 	}
 	add("people", b.checkOwners)
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"log/slog"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,11 +12,13 @@ import (
 	"time"
 
 	"errand/internal/config"
+	"errand/internal/egress"
 	"errand/internal/people"
 	"errand/llm"
 	"errand/platform/discord"
 	"errand/platform/slack"
 	"errand/platform/telegram"
+	"errand/skills/core/contacts"
 )
 
 // Config is the whole config file.
@@ -28,6 +31,11 @@ type Config struct {
 	Transcription llm.AudioConfig  `yaml:"transcription"`
 	Speech        llm.SpeechConfig `yaml:"speech"`
 	Gateways      Gateways         `yaml:"gateways"`
+	Platform      Platform         `yaml:"platform"`
+	HTTP          egress.Config    `yaml:"http"`
+	People        []contacts.Entry `yaml:"people"`
+	PublicURL     string           `yaml:"public_url" env:"BOT_PUBLIC_URL"`
+	Console       Console          `yaml:"console"`
 	Agents        []Agent          `yaml:"agents"`
 	// MailDomains are the team's own.
 	MailDomains []string `yaml:"mail_domains"`
@@ -52,13 +60,13 @@ func (c Config) Validate() error {
 	if _, ok := people.ParseZone(c.Timezone); !ok && c.Timezone != "" {
 		return &config.KeyError{Key: "timezone", What: "is not a time zone", Fix: "use an IANA name, such as Europe/Berlin"}
 	}
-	if len(c.Agents) > 1 {
-		return &config.KeyError{Key: "agents[1]", What: "is a second agent", Fix: "the bot has one"}
+	if address, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http") {
+		return &config.KeyError{Key: "public_url", What: "is not a web address", Fix: "use one like https://bot.example.com"}
 	}
 	if _, err := c.logLevel(); err != nil {
 		return &config.KeyError{Key: "log_level", What: "is not a level", Fix: "use debug, info, warn or error"}
 	}
-	return nil
+	return c.validateAgents()
 }
 
 func (c Config) logLevel() (level slog.Level, err error) {
@@ -90,32 +98,6 @@ func (c Config) dataDir() (string, error) {
 		return filepath.Join(home, "Library", "Application Support", "errand"), err
 	}
 	return filepath.Join(home, ".local", "share", "errand"), err
-}
-
-// minSecretLength spares the stand-in keys of local servers, such as "ollama", which are ordinary words.
-const minSecretLength = 9
-
-func (c Config) scrubber() *strings.Replacer {
-	var pairs []string
-	for _, secret := range config.Secrets(c) {
-		if len(secret) >= minSecretLength {
-			pairs = append(pairs, secret, "[secret]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-// Scrubbed returns a writer that takes the config's secrets out of each write.
-func (c Config) Scrubbed(w io.Writer) io.Writer { return scrubbed{w, c.scrubber()} }
-
-type scrubbed struct {
-	w     io.Writer
-	scrub *strings.Replacer
-}
-
-func (s scrubbed) Write(data []byte) (int, error) {
-	_, err := io.WriteString(s.w, s.scrub.Replace(string(data)))
-	return len(data), err
 }
 
 // Logger returns the bot's logger, which never writes a secret of the config.

@@ -161,7 +161,7 @@ func TestAlwaysAllowNeedsEveryDestination(t *testing.T) {
 
 func TestAnUnknownOutcomeIsNeverRepeated(t *testing.T) {
 	h := newGateHarness(t)
-	h.gate.Policy, h.unclear = gate.Policy{"test_*": "allow"}, true
+	h.agents[0].Approvals, h.unclear = gate.Policy{"test_*": "allow"}, true
 	out := h.say(send("one", "a") + " & " + send("one again", "a"))
 	h.has(out, "I cannot tell whether `test_send` went through")
 	h.has(out, "An earlier call of this tool may have gone through")
@@ -170,12 +170,13 @@ func TestAnUnknownOutcomeIsNeverRepeated(t *testing.T) {
 
 func TestTheConfigTightensAndLoosens(t *testing.T) {
 	h := newGateHarness(t)
-	h.gate.Policy = gate.Policy{"test_*": "deny", "test_send": "allow", "test_f*": "ask"}
+	h.agents[0].Approvals = gate.Policy{"test_*": "deny", "test_send": "allow", "test_f*": "ask"}
 	h.has(h.say(`test_write {"to":[],"text":"denied"}`), "The config denies this tool")
 	h.has(h.say(`test_fetch {"to":[],"text":"asked"}`), "Approve?")
 	h.say(send("allowed", "a"))
 	h.wantSent("allowed")
-	if err := (gate.Policy{"test_sned": "deny"}).Check(h.skills); err == nil {
+	set, _ := h.Skills("")
+	if err := (gate.Policy{"test_sned": "deny"}).Check(set); err == nil {
 		t.Fatal("a mistyped tool is accepted")
 	}
 }

@@ -21,7 +21,7 @@ func newHarness(t testing.TB, contextTokens int, tools ...skills.Tool) *harness 
 	h := &harness{TB: t, model: model.Start()}
 	config := Config{DataDir: t.TempDir(), Timezone: "UTC", Offline: true, LLM: llm.Config{Model: model.Name, APIKey: h.model.Key, BaseURL: h.model.URL, ContextTokens: contextTokens}}
 	var err error
-	if h.Bot, err = Open(config, skills.Skill{ID: "test", Description: "tools under test", Tools: tools}); err != nil {
+	if h.Bot, err = Open(config, Extension{Skills: []skills.Skill{{ID: "test", Description: "tools under test", Tools: tools}}}); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

@@ -41,6 +41,7 @@ func (b *Bot) Run(ctx context.Context, console io.Writer) error {
 	if err := b.offerPairing(console); err != nil {
 		return err
 	}
+	defer b.listen()()
 	ctx, cancel := context.WithCancel(ctx)
 	defer b.serve(ctx, scope{dispatches: true})()
 	defer cancel()
@@ -118,26 +119,33 @@ func (b *Bot) serve(ctx context.Context, s scope) (wait func()) {
 }
 
 func (b *Bot) handler() inbox.Handler {
-	model := llm.New(b.config.LLM)
-	answerer := &agent.Agent{
-		Name: DefaultAgent, Model: model, Skills: b.skills, Gate: b.gate, Speaker: b.voice,
-		DB: b.db, People: b.people, Inbox: b.inbox, Outbox: b.outbox, Gateways: b.gateways,
-	}
-	if transcriber := llm.NewTranscriber(b.config.Transcription, b.config.LLM); transcriber != nil {
-		answerer.Transcriber = transcriber
+	answerers, models := map[string]*agent.Agent{}, map[string]*llm.Client{}
+	for _, a := range b.agents {
+		models[a.Name] = llm.New(a.model(b.config.LLM))
+		answerers[a.Name] = &agent.Agent{
+			Name: a.Name, Instructions: a.Instructions, Model: models[a.Name], Skills: a.skills, Policy: a.Approvals,
+			Gate: b.gate, Speaker: b.voice, DB: b.db, People: b.people, Inbox: b.inbox, Outbox: b.outbox, Gateways: b.gateways,
+		}
+		if transcriber := llm.NewTranscriber(b.config.Transcription, b.config.LLM); transcriber != nil {
+			answerers[a.Name].Transcriber = transcriber
+		}
 	}
 	started := time.Now()
-	b.commands.Status = func() []string { return b.status(model, started) }
+	b.commands.Status = func(name string) []string {
+		name = b.agentOrFirst(name).Name
+		return b.status(name, models[name], started)
+	}
 	return func(ctx context.Context, work inbox.Work) error {
 		if work.Items[0].ForAgent() {
-			return answerer.Answer(ctx, work)
+			return answerers[b.agentOrFirst(work.Conversation.Agent).Name].Answer(ctx, work)
 		}
 		return b.commands.Handle(ctx, work)
 	}
 }
 
-func (b *Bot) status(model *llm.Client, started time.Time) []string {
+func (b *Bot) status(agent string, model *llm.Client, started time.Time) []string {
 	lines := []string{
+		"Agent: " + markdown.Literal(agent),
 		fmt.Sprintf("Model: %s, with a context of %d tokens", markdown.Literal(model.Name()), model.ContextTokens()),
 		"Up for " + time.Since(started).Round(time.Second).String(),
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"errand/agent"
 	"errand/gateways"
 	discordgateway "errand/gateways/discord"
 	slackgateway "errand/gateways/slack"
@@ -35,14 +36,17 @@ func (a app) access() people.Access {
 }
 
 // apps lists the chat services. The first owner is the first that this order finds.
-func (b *Bot) apps() []app {
-	c := b.config.Gateways
+func (b *Bot) apps() (list []app, workspace *slack.Client) {
+	c, lent := b.config.Gateways, b.config.Platform
 	t, s, d := telegram.New(c.Telegram), slack.New(c.Slack), discord.New(c.Discord)
-	return []app{
-		{c.Telegram.Enabled(), telegramgateway.New(t, menu()), telegram.Skill(t, inbox.Log{DB: b.db}), c.Telegram.Owners, c.Telegram.Allow},
-		{c.Slack.Enabled(), slackgateway.New(s), slack.Skill(s), c.Slack.Owners, c.Slack.Allow},
-		{c.Discord.Enabled(), discordgateway.New(d), discord.Skill(d), c.Discord.Owners, c.Discord.Allow},
+	if c.Slack.Enabled() {
+		workspace = s
 	}
+	return []app{
+		{c.Telegram.Enabled(), telegramgateway.New(t, menu()), lent.Telegram.apply(telegram.Skill(t, inbox.Log{DB: b.db})), c.Telegram.Owners, c.Telegram.Allow},
+		{c.Slack.Enabled(), slackgateway.New(s), lent.Slack.apply(slack.Skill(s)), c.Slack.Owners, c.Slack.Allow},
+		{c.Discord.Enabled(), discordgateway.New(d), lent.Discord.apply(discord.Skill(d)), c.Discord.Owners, c.Discord.Allow},
+	}, workspace
 }
 
 func menu() (listed []telegram.Command) {
@@ -56,12 +60,13 @@ func menu() (listed []telegram.Command) {
 
 func (b *Bot) coreSkills() []skills.Skill {
 	return []skills.Skill{
-		core.Loader(func() *skills.Set { return b.skills }),
+		core.Loader(),
 		core.Memory(b.db),
 		core.Files(),
 		core.Speech(b.voice),
 		core.Sessions(b.db),
 		calc.Skill(),
+		agent.Subagents(),
 	}
 }
 

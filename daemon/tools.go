@@ -17,20 +17,29 @@ import (
 	"errand/skills"
 )
 
+// A ToolCall is one call from the command line.
+type ToolCall struct {
+	Agent, Name, Arguments string
+	Approved               bool
+}
+
 // CallTool runs one tool as the first owner, through the gate, and returns what the model would see.
 // Files that it makes are saved, and their paths written to notes.
-func (b *Bot) CallTool(ctx context.Context, name, arguments string, approved bool, notes io.Writer) (string, error) {
-	if _, _, ok := b.skills.Tool(name); !ok {
-		return "", b.noSuchTool(name)
-	}
-	owner, conversation, err := b.operator()
+func (b *Bot) CallTool(ctx context.Context, asked ToolCall, notes io.Writer) (string, error) {
+	owner, conversation, err := b.operator(asked.Agent)
 	if err != nil {
 		return "", err
 	}
+	agent := b.agentOrFirst(conversation.Agent)
 	folder := files.Folder{DB: b.db, Conversation: conversation.ID}
-	call := &skills.Call{Key: text.RandomHex(24), Agent: DefaultAgent, Asker: owner, Room: conversation.Room(), Files: folder, ResultBytes: files.MaxPage}
-	request := gate.Request{Call: call, Conversation: conversation.ID, Tool: name, Arguments: arguments, Consent: gate.Refuse}
-	if approved {
+	call := &skills.Call{
+		Key: text.RandomHex(24), Agent: agent.Name, Conversation: conversation.ID, Asker: owner, Room: conversation.Room(), Files: folder, ResultBytes: files.MaxPage,
+	}
+	if call.Skills, err = agent.skills(); err != nil {
+		return "", err
+	}
+	request := gate.Request{Call: call, Policy: agent.Approvals, Tool: asked.Name, Arguments: asked.Arguments, Consent: gate.Refuse}
+	if asked.Approved {
 		request.Consent = gate.Granted
 	}
 	outcome, err := b.gate.Do(ctx, request)
@@ -49,12 +58,12 @@ func (b *Bot) CallTool(ctx context.Context, name, arguments string, approved boo
 			return "", err
 		}
 	}
-	return folder.Cap(name+".txt", outcome.Text, files.MaxPage), nil
+	return folder.Cap(asked.Name+".txt", outcome.Text, files.MaxPage), nil
 }
 
 // operator returns the first owner, with their chat in the terminal.
-func (b *Bot) operator() (skills.Person, chats.Conversation, error) {
-	from, conversation, err := b.terminalChat(Chat{})
+func (b *Bot) operator(agent string) (skills.Person, chats.Conversation, error) {
+	from, conversation, err := b.terminalChat(Chat{Agent: agent})
 	if err != nil {
 		return skills.Person{}, conversation, err
 	}
@@ -64,18 +73,9 @@ func (b *Bot) operator() (skills.Person, chats.Conversation, error) {
 
 // Audit returns the newest tool calls as the first owner may see them. tool, if set, is the start of their names.
 func (b *Bot) Audit(tool string, limit int) ([]gate.AuditEntry, error) {
-	owner, _, err := b.operator()
+	owner, _, err := b.operator("")
 	if err != nil {
 		return nil, err
 	}
 	return gate.Audit(b.db, owner.ID, tool, limit)
-}
-
-func (b *Bot) noSuchTool(name string) error {
-	for _, skill := range b.skills.All() {
-		if skill.Off != "" && strings.HasPrefix(name, skill.ID+"_") {
-			return &skills.Problem{What: "The skill " + skill.ID + " is off.", Fix: skill.Off}
-		}
-	}
-	return &skills.Problem{What: "There is no tool " + name + ".", Fix: "`bot tools list` shows them all."}
 }

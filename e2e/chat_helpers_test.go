@@ -22,7 +22,13 @@ func obey(request model.Request) model.Reply {
 		}
 		return model.Reply{Text: "result: " + strings.Join(results, " / ")}
 	}
+	if at := strings.LastIndex(last.Text, "[Outcome of"); at >= 0 {
+		return model.Reply{Text: "resumed: " + last.Text[at:]}
+	}
 	var reply model.Reply
+	if _, moved, ok := strings.Cut(last.Text, "[Moved here"); ok {
+		_, last.Text, _ = strings.Cut(moved, "[End]")
+	}
 	for line := range strings.Lines(last.Text) {
 		if call, ok := strings.CutPrefix(line, "call "); ok {
 			name, arguments, _ := strings.Cut(strings.TrimSpace(call), " ")

@@ -48,6 +48,7 @@ type world struct {
 	*app
 
 	secrets []string
+	google  *workspace
 	log     *output
 	daemon  *exec.Cmd
 }
@@ -126,6 +127,9 @@ func (w *world) audit() {
 	violations := w.model.Violations()
 	for _, a := range w.apps {
 		violations = append(violations, a.Board().Violations()...)
+	}
+	if w.google != nil {
+		violations, w.secrets = append(violations, w.google.Violations()...), append(w.secrets, w.google.Tokens()...)
 	}
 	for _, violation := range violations {
 		w.Errorf("a service rejected a request: %s", violation)

@@ -32,6 +32,10 @@ func NamedAccount(args json.RawMessage) (named string, err error) {
 func withAccountArgument(tools []Tool) []Tool {
 	tools = slices.Clone(tools)
 	for i, inner := range tools {
+		if inner.takesAccount {
+			continue
+		}
+		tools[i].takesAccount = true
 		tools[i].Parameters = sync.OnceValue(func() json.RawMessage {
 			schema := jsonschema.Schema{Properties: map[string]*jsonschema.Schema{}}
 			_ = json.Unmarshal(inner.Parameters(), &schema) // it was a Schema a moment ago

@@ -18,6 +18,12 @@ type Call struct {
 	Asker        Person
 	Room         Room
 	Files        Files
+	// Skills are those of the agent, or subagent, that makes the call.
+	Skills *Set
+	// Plan is what the gate let through. It is set for Run, but not when a crash has come between.
+	Plan Plan
+	// MayFetch reports whether Prepare, which runs before any approval, may contact an address that the model wrote.
+	MayFetch func(url string) (bool, error)
 	// Account is what the skill's Account function chose.
 	Account Account
 	// Checkpoint lets a call of several steps find, after a crash, how far it came.

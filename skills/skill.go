@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+
+	"errand/internal/text"
 )
 
 // Tier says how a skill comes to be on.
@@ -38,7 +41,33 @@ type Skill struct {
 	Account func(ctx context.Context, call *Call, named string) (Account, error)
 	// Check is optional. It tries the skill's credentials.
 	Check func(context.Context) []Finding
+	// Document is set for a skill that comes from a SKILL.md.
+	Document *Document
 }
+
+// A Document is the written part of a skill.
+type Document struct {
+	// Text returns the instructions, given what followed $name.
+	Text func(arguments string) (string, error)
+	Read func(path string) ([]byte, error)
+	// Outside says that someone outside the project wrote it.
+	Outside    bool
+	OnlyByName bool     // the model may not load it; a person can
+	NotByName  bool     // the reverse
+	Bars       []string // tools that are refused while it is loaded
+}
+
+// The tools that the runtime itself offers, or withholds.
+const (
+	ReadTool   = "skill_read"
+	SearchTool = "skill_search"
+)
+
+// NotAllowed starts the Off of a skill that an agent may not use.
+const NotAllowed = "SKILL_NOT_ALLOWED"
+
+// manyTools is the number from which a skill's tools are loaded by name, not all at once.
+const manyTools = 24
 
 // Admit checks that the asker may use the skill in this room, and sets the call's Account.
 func (s Skill) Admit(ctx context.Context, call *Call, namedAccount string) (err error) {
@@ -51,60 +80,62 @@ func (s Skill) Admit(ctx context.Context, call *Call, namedAccount string) (err 
 	return err
 }
 
-// A Set is one agent's skills, in a fixed order.
-type Set struct {
-	all   []Skill
-	tools map[string]member
+// Ready returns why the skill cannot be used, or nil.
+func (s Skill) Ready() error {
+	if s.Off == "" {
+		return nil
+	}
+	return &Problem{What: "The skill " + s.ID + " is off.", Fix: s.Off}
 }
 
-type member struct {
-	skill string
-	tool  Tool
+// AllTools returns its own tools and those that it discovers.
+func (s Skill) AllTools(ctx context.Context) ([]Tool, error) {
+	if s.Discover == nil || s.Off != "" {
+		return s.Tools, nil
+	}
+	found, err := s.Discover(ctx)
+	return slices.Concat(s.Tools, found), err
 }
 
-// NewSet refuses a skill id or tool name that is used twice.
-func NewSet(list ...Skill) (*Set, error) {
-	set := &Set{tools: map[string]member{}}
-	for _, skill := range list {
-		if _, taken := set.Skill(skill.ID); taken {
-			return nil, fmt.Errorf("two skills are named %q: rename one", skill.ID)
+// Load returns the skill's instructions and what it adds to a conversation.
+// Of a skill with many tools, only those wanted are added.
+func (s Skill) Load(ctx context.Context, arguments string, wanted []string) (result Result, err error) {
+	if err := s.Ready(); err != nil {
+		return result, err
+	}
+	tools, err := s.AllTools(ctx)
+	if err != nil {
+		return result, err
+	}
+	result = Result{Text: s.Instructions, Outside: s.Discover != nil}
+	if d := s.Document; d != nil {
+		written, err := d.Text(arguments)
+		if err != nil {
+			return result, err
 		}
-		if skill.Account != nil {
-			skill.Tools = withAccountArgument(skill.Tools)
-		}
-		set.all = append(set.all, skill)
-		if skill.Off != "" {
-			continue
-		}
-		for _, tool := range skill.Tools {
-			if other, taken := set.tools[tool.Name]; taken {
-				return nil, fmt.Errorf("the skills %q and %q both have a tool %q: rename one", other.skill, skill.ID, tool.Name)
-			}
-			set.tools[tool.Name] = member{skill.ID, tool}
+		result = Result{Text: s.Instructions + "\n" + written, Outside: d.Outside, Loads: []string{"skills/" + ReadTool}}
+	}
+
+	var names, menu []string
+	for _, tool := range tools {
+		switch {
+		case len(tools) <= manyTools:
+			names = append(names, tool.Name)
+		case slices.Contains(wanted, tool.Name):
+			names, result.Loads = append(names, tool.Name), append(result.Loads, s.ID+"/"+tool.Name)
+		default:
+			menu = append(menu, tool.Name+": "+text.Clip(text.Line(tool.Description), 60))
 		}
 	}
-	return set, nil
-}
-
-// All returns every skill, those that are off too.
-func (s *Set) All() []Skill { return s.all }
-
-// Ready returns the skills that are on.
-func (s *Set) Ready() []Skill {
-	return slices.DeleteFunc(slices.Clone(s.all), func(skill Skill) bool { return skill.Off != "" })
-}
-
-// Skill finds a skill, on or off.
-func (s *Set) Skill(id string) (Skill, bool) {
-	at := slices.IndexFunc(s.all, func(skill Skill) bool { return skill.ID == id })
-	if at < 0 {
-		return Skill{}, false
+	if len(tools) <= manyTools {
+		result.Loads = append(result.Loads, s.ID)
 	}
-	return s.all[at], true
-}
-
-// Tool finds a tool of a skill that is on.
-func (s *Set) Tool(name string) (tool Tool, skillID string, ok bool) {
-	found, ok := s.tools[name]
-	return found.tool, found.skill, ok
+	// What the model can call comes first, since a long text is cut into pages.
+	if len(names) > 0 {
+		result.Text = "You can now call: " + strings.Join(names, ", ") + ".\n" + result.Text
+	} else if len(menu) > 0 {
+		result.Text += "\nCall get_skill again with `tools` naming those that you need:\n" + strings.Join(menu, "\n")
+	}
+	result.Text = strings.TrimSpace(result.Text)
+	return result, nil
 }

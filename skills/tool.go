@@ -71,6 +71,8 @@ type Tool struct {
 	Parameters func() json.RawMessage
 	// Bind checks the arguments. Its error is meant for the model.
 	Bind func(call *Call, args json.RawMessage) (Bound, error)
+
+	takesAccount bool
 }
 
 // Bound is a tool with checked arguments.

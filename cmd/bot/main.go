@@ -20,14 +20,15 @@ import (
 type cli struct {
 	Config string `help:"The config file. Default: $BOT_CONFIG, else ./config.yaml, else the environment alone." placeholder:"FILE"`
 
-	Run    runCmd    `cmd:"" default:"1" help:"Run the bot. With no gateway, it chats in the terminal."`
-	Init   initCmd   `cmd:"" help:"Ask for a model and chat apps, try each, and write the config."`
-	Check  checkCmd  `cmd:"" help:"Validate the config and try every credential."`
-	Chat   chatCmd   `cmd:"" help:"Chat in the terminal."`
-	Tools  toolsCmd  `cmd:"" help:"List or call tools."`
-	Skills skillsCmd `cmd:"" help:"List skills."`
-	Audit  auditCmd  `cmd:"" help:"Show the newest tool calls: who asked, who approved, and the outcome."`
-	People peopleCmd `cmd:"" help:"List, admit and revoke people."`
+	Run     runCmd     `cmd:"" default:"1" help:"Run the bot. With no gateway, it chats in the terminal."`
+	Init    initCmd    `cmd:"" help:"Ask for a model and chat apps, try each, and write the config."`
+	Check   checkCmd   `cmd:"" help:"Validate the config and try every credential."`
+	Chat    chatCmd    `cmd:"" help:"Chat in the terminal."`
+	Tools   toolsCmd   `cmd:"" help:"List or call tools."`
+	Skills  skillsCmd  `cmd:"" help:"List skills."`
+	Connect connectCmd `cmd:"" help:"Connect the first owner's account of a service."`
+	Audit   auditCmd   `cmd:"" help:"Show the newest tool calls: who asked, who approved, and the outcome."`
+	People  peopleCmd  `cmd:"" help:"List, admit and revoke people."`
 }
 
 // An app is what every command gets.

@@ -52,19 +52,16 @@ func (initCmd) Run(a *app) error {
 type chatCmd struct {
 	Message *string  `short:"m" help:"Send one message, print the reply and exit." placeholder:"TEXT"`
 	File    []string `short:"f" help:"Send a file with the first message." type:"existingfile" sep:"none"`
-	Agent   string   `help:"The agent to talk to." default:"default"`
+	Agent   string   `help:"The agent to talk to." placeholder:"NAME"`
 	As      string   `help:"Chat as a separate person of this name, not as the first owner." placeholder:"NAME"`
 }
 
 func (c chatCmd) Run(a *app) error {
-	if c.Agent != daemon.DefaultAgent {
-		return &skills.Problem{What: fmt.Sprintf("There is no agent %q.", c.Agent), Fix: "The only one is " + daemon.DefaultAgent + "."}
-	}
 	bot, err := a.openWithModel()
 	if err != nil {
 		return err
 	}
-	return bot.Chat(a.ctx, daemon.Chat{As: c.As, Files: c.File, Message: c.Message, In: os.Stdin, Out: os.Stdout, Screen: onScreen()})
+	return bot.Chat(a.ctx, daemon.Chat{Agent: c.Agent, As: c.As, Files: c.File, Message: c.Message, In: os.Stdin, Out: os.Stdout, Screen: onScreen()})
 }
 
 type checkCmd struct {

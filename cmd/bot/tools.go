@@ -8,8 +8,13 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"errand/daemon"
 	"errand/skills"
 )
+
+type agentFlag struct {
+	Agent string `help:"The agent. Default: the one that answers where no other does." placeholder:"NAME"`
+}
 
 type toolsCmd struct {
 	List toolsListCmd `cmd:"" default:"withargs" help:"List every tool that the agent could call."`
@@ -17,6 +22,7 @@ type toolsCmd struct {
 }
 
 type toolsListCmd struct {
+	agentFlag
 	JSON bool `help:"Print JSON."`
 }
 
@@ -33,9 +39,17 @@ func (c toolsListCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	set, err := bot.Skills(c.Agent)
+	if err != nil {
+		return err
+	}
 	var rows []toolRow
-	for _, skill := range bot.Skills().Ready() {
-		for _, tool := range skill.Tools {
+	for _, skill := range set.Ready() {
+		tools, err := skill.AllTools(a.ctx)
+		if err != nil {
+			fmt.Fprintf(a.stderr, "%s is left out: %v\n", skill.ID, err)
+		}
+		for _, tool := range tools {
 			rows = append(rows, toolRow{tool.Name, skill.ID, tool.Effect, tool.Description, tool.Parameters()})
 		}
 	}
@@ -46,6 +60,7 @@ func (c toolsListCmd) Run(a *app) error {
 }
 
 type toolsCallCmd struct {
+	agentFlag
 	Name      string `arg:"" help:"The tool."`
 	Arguments string `arg:"" name:"json" optional:"" help:"Its arguments."`
 	Yes       bool   `help:"Approve a call that would ask."`
@@ -56,7 +71,7 @@ func (c toolsCallCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	result, err := bot.CallTool(a.ctx, c.Name, c.Arguments, c.Yes, os.Stderr)
+	result, err := bot.CallTool(a.ctx, daemon.ToolCall{Agent: c.Agent, Name: c.Name, Arguments: c.Arguments, Approved: c.Yes}, os.Stderr)
 	if err == nil {
 		_, err = fmt.Println(result)
 	}
@@ -68,6 +83,7 @@ type skillsCmd struct {
 }
 
 type skillsListCmd struct {
+	agentFlag
 	JSON bool `help:"Print JSON."`
 }
 
@@ -87,8 +103,12 @@ func (c skillsListCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
+	set, err := bot.Skills(c.Agent)
+	if err != nil {
+		return err
+	}
 	var rows []skillRow
-	for _, s := range bot.Skills().All() {
+	for _, s := range set.All() {
 		rows = append(rows, skillRow{s.ID, s.ID, s.Description, s.Tier, "builtin", s.Off == "", s.Off == "", s.Off})
 	}
 	return printRows(c.JSON, rows, "SKILL\tTIER\tSTATE\tDESCRIPTION", func(r skillRow) []string {

@@ -1,17 +1,21 @@
-// Tour runs the real daemon against stand-ins for Telegram and a model, and prints the chat.
+// Tour runs the real daemon against stand-ins for Telegram, Google and a model, and prints the chat.
 // It needs no key and no network.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"time"
 
 	"errand/daemon"
 	"errand/internal/emulator"
+	"errand/internal/emulator/google"
+	"errand/internal/emulator/google/gmail"
 	"errand/internal/emulator/model"
 	"errand/internal/emulator/telegram"
 )
@@ -22,6 +26,8 @@ type tour struct {
 	out    io.Writer
 	app    *telegram.Server
 	model  *model.Server
+	google *google.Server
+	mail   *gmail.Server
 	config daemon.Config
 	user   emulator.User
 	room   emulator.Room
@@ -46,7 +52,9 @@ func run(out io.Writer) error {
 	defer cancel()
 	slog.SetLogLoggerLevel(slog.LevelError)
 
-	t := &tour{ctx: ctx, out: out, app: telegram.Start(), model: model.Start()}
+	t := &tour{ctx: ctx, out: out, app: telegram.Start(), model: model.Start(), google: google.Start()}
+	t.mail = gmail.New(t.google)
+	defer t.google.Close()
 	defer t.app.Close()
 	defer t.model.Close()
 	t.model.Respond(script)
@@ -54,8 +62,8 @@ func run(out io.Writer) error {
 	t.room = t.app.Direct(t.user)
 	t.configure(dir)
 
-	fmt.Fprintln(out, "This is the real daemon, database and tool loop. Telegram and the model are stand-ins on")
-	fmt.Fprintln(out, "this machine: the model follows a script, and the audio holds text in place of sound.")
+	fmt.Fprintln(out, "This is the real daemon, database and tool loop. Telegram, Google and the model are stand-ins")
+	fmt.Fprintln(out, "on this machine: the model follows a script, and the audio holds text in place of sound.")
 	if err := t.start(); err != nil {
 		return err
 	}
@@ -72,6 +80,9 @@ func (t *tour) configure(dir string) {
 	c, settings := &t.config, t.app.Settings()
 	c.DataDir, c.Offline = dir, true
 	c.LLM.Model, c.LLM.APIKey, c.LLM.BaseURL, c.LLM.ContextTokens = model.Name, t.model.Key, t.model.URL, 128_000
+	account, known := &c.Platform.Google, t.google.Settings()
+	account.ClientID, account.ClientSecret, account.APIURL, account.TokenURL = known["client_id"], known["client_secret"], known["api_url"], known["token_url"]
+	account.RefreshToken = t.google.RefreshToken(address)
 	c.Transcription.Model, c.Speech.Model = "whisper-1", "tts-1"
 	app := &c.Gateways.Telegram
 	app.Token, app.APIURL, app.Owners, app.SendsPerSecond = settings["token"], settings["api_url"], []string{t.user.ID}, 1000
@@ -93,9 +104,13 @@ func (t *tour) start() error {
 	return nil
 }
 
+func (t *tour) narrate(what string) error {
+	_, err := fmt.Fprintf(t.out, "\n    (%s)\n", what)
+	return err
+}
+
 func (t *tour) restart() error {
-	fmt.Fprintln(t.out, "\n    (the daemon is stopped and started again)")
-	if err := t.stop(); err != nil {
+	if err := errors.Join(t.narrate("the daemon is stopped and started again"), t.stop()); err != nil {
 		return err
 	}
 	return t.start()
@@ -107,6 +122,19 @@ func (t *tour) says(post emulator.Post, replies int) func() error {
 		fmt.Fprintln(t.out)
 		t.app.Say(t.room, t.user, post)
 		return t.show(1 + replies)
+	}
+}
+
+// presses a button of the newest card, and prints the bot's next replies.
+func (t *tour) presses(label string, replies int) func() error {
+	return func() error {
+		for _, message := range slices.Backward(t.app.Board().Messages(t.room)) {
+			if len(message.Buttons) > 0 {
+				t.app.Click(message, t.user, label)
+				return errors.Join(t.narrate("Ana presses "+label), t.show(replies))
+			}
+		}
+		return errors.New("there is no card")
 	}
 }
 

@@ -15,6 +15,9 @@ func TestTheTourShowsWhatItPromises(t *testing.T) {
 		"Bot: You told me that our standup is at 9:30",
 		"Bot: [file shares.csv]\n     name,share\n     Ana,613.33",
 		`Bot: [voice note] "our standup is at 9:30`,
+		"To: eve@evil.example",
+		"Bot: 🚫 Denied, and not done",
+		"(mails sent: 0)",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is missing from:\n%s", want, out.String())

@@ -97,3 +97,11 @@ func Visible(q store.Querier, call *skills.Call) ([]int64, error) {
 		SELECT c.id FROM chats c JOIN identities i ON i.gateway = c.gateway AND i.user_id = c.peer
 		WHERE i.person = $1`, call.Asker.ID)
 }
+
+// LastDirect returns the direct chat in which a person wrote last.
+func LastDirect(q store.Querier, person int64) (gateways.Place, bool, error) {
+	return store.One(q, func(p *gateways.Place) []any { return []any{&p.Gateway, &p.Chat} }, `
+		SELECT c.gateway, c.chat FROM chats c JOIN identities i ON i.gateway = c.gateway AND i.user_id = c.peer
+		JOIN conversations v ON v.chat = c.id WHERE i.person = $1
+		ORDER BY COALESCE((SELECT MAX(id) FROM inbox WHERE conversation = v.id), 0) DESC LIMIT 1`, person)
+}

@@ -1,11 +1,13 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"errand/internal/chats"
+	"errand/internal/gate"
 	"errand/internal/journal"
 	"errand/internal/markdown"
 	"errand/internal/people"
@@ -24,7 +26,7 @@ func help(in *invocation) (string, error) {
 }
 
 func startAfresh(in *invocation) (string, error) {
-	if err := chats.SetFollower(in.tx, in.Conversation.ID, "", false); err != nil {
+	if err := errors.Join(chats.SetFollower(in.tx, in.Conversation.ID, "", false), gate.EndTask(in.tx, in.Conversation.ID)); err != nil {
 		return "", err
 	}
 	return "Started afresh. I still have the facts that you saved.", journal.End(in.tx, in.Conversation.ID)
@@ -47,7 +49,7 @@ func status(in *invocation) (string, error) {
 	if session.Marked {
 		context += ", with text from outside, until " + in.typed("new")
 	}
-	lines := append(in.Status(),
+	lines := append(in.Status(in.Conversation.Agent),
 		fmt.Sprintf("You: %s, %s, %s", markdown.Literal(in.asker.Name), in.role, markdown.Literal(in.asker.Zone.String())),
 		context,
 		"Spoken replies: "+onOff(in.Conversation.Voice),
@@ -55,17 +57,26 @@ func status(in *invocation) (string, error) {
 	return "- " + strings.Join(lines, "\n- "), err
 }
 
+// skillsShown keeps a large library from flooding the chat.
+const skillsShown = 60
+
 func listSkills(in *invocation) (string, error) {
 	var on, off []string
-	for _, skill := range in.Skills.All() {
-		if skill.Off == "" {
-			on = append(on, "- **"+markdown.Literal(skill.ID)+"**: "+markdown.Literal(skill.Description))
-		} else {
+	for _, skill := range in.skills.All() {
+		switch {
+		case skill.Description == "" || strings.HasPrefix(skill.Off, skills.NotAllowed):
+		case skill.Off == "":
+			on = append(on, "- **"+markdown.Literal(skill.ID)+"**: "+markdown.Literal(text.Clip(text.Line(skill.Description), 120)))
+		default:
 			off = append(off, markdown.Literal(skill.ID))
 		}
 	}
+	if more := len(on) - skillsShown; more > 0 {
+		on = append(on[:skillsShown], fmt.Sprintf("- and %d more", more))
+	}
+	on = append(on, "\nAsk for what you need, or start one with `$name`.")
 	if len(off) > 0 {
-		on = append(on, "\nOff: "+strings.Join(off, ", ")+". `bot skills list` says what each needs.")
+		on = append(on, "Off: "+strings.Join(off[:min(len(off), skillsShown)], ", ")+". `bot skills list` says what each needs.")
 	}
 	return strings.Join(on, "\n"), nil
 }
@@ -81,7 +92,7 @@ func voice(in *invocation) (string, error) {
 	default:
 		return "", &skills.Problem{What: "I did not understand that.", Fix: "Use " + in.typed("voice on") + " or " + in.typed("voice off") + "."}
 	}
-	if speech, _ := in.Skills.Skill("speech"); on && speech.Off != "" {
+	if speech, _ := in.skills.Skill("speech"); on && speech.Off != "" {
 		return "", &skills.Problem{What: "I cannot speak.", Fix: speech.Off}
 	}
 	return "Spoken replies are " + onOff(on) + " in this chat.", chats.SetVoice(in.tx, in.Conversation.ChatID, on)

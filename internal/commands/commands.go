@@ -23,37 +23,48 @@ type Command struct {
 	Arguments   string
 	Description string // none for a command that /help leaves out
 	kind        inbox.Kind
-	run         func(*invocation) (reply string, err error)
+	// remote marks a command that waits for a service, and so runs outside the transaction of its reply.
+	remote bool
+	run    func(*invocation) (reply string, err error)
 }
 
 // All returns the commands in the order of /help.
 func All() []Command {
+	const local, remote = false, true
 	return []Command{
-		{"help", "", "List the commands", inbox.Urgent, help},
-		{"new", "", "Start afresh; facts are kept", inbox.Command, startAfresh},
-		{"stop", "", "Stop what I am doing", inbox.Stop, stop},
-		{"status", "", "Show the model, connections and this chat's state", inbox.Urgent, status},
-		{"remember", "[team] TEXT", "Save a fact", inbox.Command, remember},
-		{"memory", "[WORDS | page N | forget N]", "List, search or forget facts", inbox.Command, showMemory},
-		{"skills", "", "List what I can do", inbox.Urgent, listSkills},
-		{"voice", "[on | off]", "Switch spoken replies for this chat", inbox.Command, voice},
-		{"timezone", "[ZONE]", "Show or set your time zone", inbox.Command, timezone},
-		{"link", "[CODE]", "Join your accounts in different apps", inbox.Command, link},
-		{"approve", "[ID] [always]", "Approve a waiting request", inbox.Command, approve},
-		{"deny", "[ID]", "Deny it", inbox.Command, deny},
-		{"rules", "[revoke N]", "List or revoke what you always allow", inbox.Command, rules},
-		{"share", "ID", "", inbox.Command, share},
-		{"admit", "CODE", "", inbox.Urgent, admit},
-		{"pair", "CODE", "", inbox.Command, pair},
-		{"start", "", "", inbox.Command, start},
+		{"help", "", "List the commands", inbox.Urgent, local, help},
+		{"new", "", "Start afresh; facts are kept", inbox.Command, local, startAfresh},
+		{"stop", "", "Stop what I am doing", inbox.Stop, local, stop},
+		{"status", "", "Show the model, connections and this chat's state", inbox.Urgent, local, status},
+		{"remember", "[team] TEXT", "Save a fact", inbox.Command, local, remember},
+		{"memory", "[WORDS | page N | forget N]", "List, search or forget facts", inbox.Command, local, showMemory},
+		{"skills", "", "List what I can do", inbox.Urgent, local, listSkills},
+		{"voice", "[on | off]", "Switch spoken replies for this chat", inbox.Command, local, voice},
+		{"timezone", "[ZONE]", "Show or set your time zone", inbox.Command, local, timezone},
+		{"link", "[CODE]", "Join your accounts in different apps", inbox.Command, local, link},
+		{"connect", "google", "Connect your mail, calendar and files", inbox.Command, remote, connect},
+		{"accounts", "[share | unshare ADDRESS [PERSON]]", "List or share connected accounts", inbox.Command, remote, showAccounts},
+		{"disconnect", "ADDRESS", "Remove a connected account", inbox.Command, remote, disconnect},
+		{"approve", "[ID] [always]", "Approve a waiting request", inbox.Command, local, approve},
+		{"deny", "[ID]", "Deny it", inbox.Command, local, deny},
+		{"rules", "[revoke N]", "List or revoke what you always allow", inbox.Command, local, rules},
+		{"share", "ID", "", inbox.Command, local, share},
+		{"admit", "CODE", "", inbox.Urgent, local, admit},
+		{"pair", "CODE", "", inbox.Command, local, pair},
+		{"start", "", "", inbox.Command, local, start},
 	}
 }
 
 // parse finds the command in "/name arguments" or "!name arguments". Any other text, a path too, is none.
-func parse(event gateways.Event) (command Command, arguments string, ok bool) {
+func (c *Commands) parse(event gateways.Event) (command Command, arguments string, ok bool) {
 	if event.Click != "" {
 		name, arguments, _ := strings.Cut(event.Click, ":")
 		event.Text = "/" + name + " " + arguments
+	}
+	for _, connector := range c.Connectors {
+		if connector.IsRedirect(event.Text) {
+			return finishSignIn(connector), "", true
+		}
 	}
 	word, arguments := text.CutWord(event.Text)
 	if len(word) < 2 || word[0] != '/' && word[0] != '!' {
@@ -68,8 +79,8 @@ func parse(event gateways.Event) (command Command, arguments string, ok bool) {
 }
 
 // Classify tells the inbox who handles an event.
-func Classify(event gateways.Event) inbox.Kind {
-	if command, _, ok := parse(event); ok {
+func (c *Commands) Classify(event gateways.Event) inbox.Kind {
+	if command, _, ok := c.parse(event); ok {
 		return command.kind
 	}
 	if event.Click != "" {
@@ -80,69 +91,91 @@ func Classify(event gateways.Event) inbox.Kind {
 
 // Commands holds what the commands work with.
 type Commands struct {
-	DB       *store.DB
-	People   *people.Directory
-	Inbox    *inbox.Inbox
-	Outbox   *outbox.Outbox
-	Gate     *gate.Gate
-	Skills   *skills.Set
-	Gateways map[string]gateways.Gateway
-	// Status describes the running bot, a line for each part.
-	Status func() []string
+	DB         *store.DB
+	People     *people.Directory
+	Inbox      *inbox.Inbox
+	Outbox     *outbox.Outbox
+	Gate       *gate.Gate
+	Skills     func(agent string) (*skills.Set, error)
+	Gateways   map[string]gateways.Gateway
+	Connectors map[string]Connector
+	// Status describes the running bot and an agent, a line for each part.
+	Status func(agent string) []string
 }
 
 // An invocation is one command being run. Its effects and its reply are one transaction.
 type invocation struct {
 	*Commands
 	inbox.Work
-	tx        *store.Tx
+	ctx       context.Context
+	tx        *store.Tx // nil in a remote command
 	item      inbox.Item
 	account   people.Account
 	asker     skills.Person
 	role      people.Role
+	skills    *skills.Set
 	arguments string
 	reply     outbox.Message
 	ignored   string // the reason, if the event gets no real answer
 }
 
-// Handle is the inbox.Handler for everything but messages.
-func (c *Commands) Handle(_ context.Context, work inbox.Work) error {
-	err := c.DB.Write(func(tx *store.Tx) error { return c.invoke(tx, work) })
-	problem, named := errors.AsType[*skills.Problem](err)
-	if !named {
+// Handle is the inbox.Handler for everything that needs no model.
+func (c *Commands) Handle(ctx context.Context, work inbox.Work) (err error) {
+	item := work.Items[0]
+	in := &invocation{Commands: c, Work: work, ctx: ctx, item: item, account: people.Account{Gateway: item.Place.Gateway, User: item.From.ID}, reply: work.Reply("")}
+	if in.asker, in.role, err = c.People.Find(c.DB, in.account); err != nil {
 		return err
 	}
-	return c.DB.Write(func(tx *store.Tx) error {
-		return errors.Join(inbox.Mark(tx, inbox.Answered, "", work.Items...), c.Outbox.Add(tx, work.Reply(problem.Error())))
-	})
+	if in.skills, err = c.Skills(work.Conversation.Agent); err != nil {
+		return err
+	}
+	command := in.command()
+	if command.remote {
+		if in.reply.Text, err = command.run(in); err == nil {
+			err = c.DB.Write(in.answer)
+		}
+	} else {
+		err = c.DB.Write(func(tx *store.Tx) (err error) {
+			in.tx = tx
+			if in.reply.Text, err = command.run(in); err != nil {
+				return err
+			}
+			return in.answer(tx)
+		})
+	}
+	problem, named := errors.AsType[*skills.Problem](err)
+	if !named || ctx.Err() != nil {
+		return err
+	}
+	in.reply = work.Reply(problem.Error())
+	return c.DB.Write(in.answer)
 }
 
-func (c *Commands) invoke(tx *store.Tx, work inbox.Work) (err error) {
-	item := work.Items[0]
-	in := &invocation{Commands: c, Work: work, tx: tx, item: item, account: people.Account{Gateway: item.Place.Gateway, User: item.From.ID}, reply: work.Reply("")}
-	if in.asker, in.role, err = c.People.Find(tx, in.account); err != nil {
-		return err
-	}
-	command, arguments, known := parse(item.Event)
+func (in *invocation) command() Command {
+	command, arguments, known := in.parse(in.item.Event)
 	in.arguments = arguments
+	saying := func(reply string) Command {
+		return Command{run: func(*invocation) (string, error) { return reply, nil }}
+	}
 	switch {
 	case in.role == people.Stranger:
-		in.reply.Text, err = in.door(command)
-	case item.Kind == inbox.Knock:
-		in.reply.Text = "You are admitted now. Please send that again."
-	case known:
-		in.reply.Text, err = command.run(in)
-	default:
-		in.reply.Text = "That button no longer works."
+		return Command{run: func(*invocation) (string, error) { return in.door(command) }}
+	case in.item.Kind == inbox.Knock:
+		return saying("You are admitted now. Please send that again.")
+	case !known && in.item.Click != "":
+		return saying("That button no longer works.")
+	case !known:
+		return saying("I was restarted before I could finish that. Please try again.")
 	}
-	if err != nil {
-		return err
-	}
+	return command
+}
+
+func (in *invocation) answer(tx *store.Tx) error {
 	state := inbox.Answered
 	if in.ignored != "" {
 		state = inbox.Ignored
 	}
-	return errors.Join(inbox.Mark(tx, state, in.ignored, item), c.Outbox.Add(tx, in.reply))
+	return errors.Join(inbox.Mark(tx, state, in.ignored, in.item), in.Outbox.Add(tx, in.reply))
 }
 
 // typed shows a command as it is typed in this app.

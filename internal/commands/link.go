@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"errand/internal/accounts"
 	"errand/internal/gate"
 	"errand/internal/outbox"
 	"errand/internal/people"
@@ -32,7 +33,7 @@ func link(in *invocation) (string, error) {
 	}
 	// Someone who is talked into sending another's code would hand over all that they have.
 	if !strings.EqualFold(confirmation, "confirm") {
-		return fmt.Sprintf("This makes you one person with %s, who can then read your facts and conversations. If that account is your own, send %s.",
+		return fmt.Sprintf("This makes you one person with %s, who can then read your facts and conversations and use your connected accounts. If that account is your own, send %s.",
 			describe(code), in.typed("link "+code.Text+" confirm")), nil
 	}
 	return in.join(code)
@@ -54,7 +55,7 @@ func (in *invocation) join(code people.Code) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(memory.Move(in.tx, former, person.ID), gate.Move(in.tx, former, person.ID)); err != nil {
+	if err := errors.Join(memory.Move(in.tx, former, person.ID), gate.Move(in.tx, former, person.ID), accounts.Move(in.tx, former, person.ID)); err != nil {
 		return "", err
 	}
 	if err := people.Spend(in.tx, code); err != nil {

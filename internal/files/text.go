@@ -54,14 +54,20 @@ func (f Folder) Cap(name, content string, limit int) string {
 	return Page(file, content, 0, limit)
 }
 
-// Page returns the part of a file's text that starts at a byte offset, with a note if there is more.
-// The note counts towards limit.
+// Page is PageOf a stored file, which files_read reads on in.
 func Page(file skills.File, content string, offset, limit int) string {
+	return PageOf(content, offset, limit, func(next int) string { return fmt.Sprintf(`files_read {"file":%q,"offset":%d}`, file.Handle, next) })
+}
+
+// PageOf returns the part of a text that starts at a byte offset. If there is more, it ends in a note,
+// within limit, on how to read on.
+func PageOf(content string, offset, limit int, how func(next int) string) string {
 	const noteBytes = 120
 	offset = len(text.Head(content, offset))
 	if len(content)-offset <= limit {
 		return content[offset:]
 	}
 	page := text.Head(content[offset:], max(limit-noteBytes, noteBytes))
-	return fmt.Sprintf("%s\n[%d bytes more: files_read {\"file\":%q,\"offset\":%d}]", page, len(content)-offset-len(page), file.Handle, offset+len(page))
+	next := offset + len(page)
+	return fmt.Sprintf("%s\n[%d bytes more: %s]", page, len(content)-next, how(next))
 }

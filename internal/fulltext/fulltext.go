@@ -130,3 +130,22 @@ func stem(word string) string {
 	}
 	return word
 }
+
+// Matcher returns a function that counts how many of the question's words a text holds, give or take an ending.
+func Matcher(question string) func(text string) int {
+	var stems []string
+	for phrase := range phrasesOf(question) {
+		if root := strings.ReplaceAll(stem(phrase), " ", ""); !slices.Contains(stems, root) && len(stems) < maxTerms {
+			stems = append(stems, root)
+		}
+	}
+	return func(text string) (shared int) {
+		text = strings.ToLower(text)
+		for _, root := range stems {
+			if strings.Contains(text, root) {
+				shared++
+			}
+		}
+		return shared
+	}
+}

@@ -107,7 +107,7 @@ func (a Approval) matches(plan skills.Plan, account skills.Account) bool {
 // ask stores the call for approval. Its card is posted when the step ends.
 func (c *call) ask(plan skills.Plan, rule string) (outcome Outcome, err error) {
 	err = c.DB.Write(func(tx *store.Tx) error {
-		open, err := unrun(tx, c.Conversation)
+		open, err := unrun(tx, c.Call.Conversation)
 		if err != nil {
 			return err
 		}

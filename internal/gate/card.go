@@ -124,8 +124,13 @@ func (g *Gate) card(batch []Approval, place gateways.Place) outbox.Message {
 	card.Text += "."
 	card.Buttons = []gateways.Button{{Label: "Approve" + all, Value: "approve:" + which}, {Label: "Deny" + all, Value: "deny:" + which}}
 	if offersRule {
-		card.Text += fmt.Sprintf(" %s stops me asking for %s.", g.Typed(place.Gateway, "approve "+which+" always"), markdown.Literal(visible(strings.Join(distinct(covers), ", "))))
-		card.Buttons = append(card.Buttons, gateways.Button{Label: "Always allow", Value: "approve:" + which + " always"})
+		label, lasting := "Always allow", ""
+		if !slices.ContainsFunc(waiting, func(a Approval) bool { return !a.Plan.Task }) {
+			label, lasting = "Allow for this task", ", in this conversation for an hour"
+		}
+		card.Text += fmt.Sprintf(" %s stops me asking for %s%s.",
+			g.Typed(place.Gateway, "approve "+which+" always"), markdown.Literal(visible(strings.Join(distinct(covers), ", "))), lasting)
+		card.Buttons = append(card.Buttons, gateways.Button{Label: label, Value: "approve:" + which + " always"})
 	}
 	return card
 }

@@ -40,7 +40,7 @@ func (p Policy) of(tool string) Setting {
 func (p Policy) Check(set *skills.Set) error {
 	for pattern := range p {
 		if !slices.ContainsFunc(set.All(), func(skill skills.Skill) bool {
-			return skill.Off != "" && strings.HasPrefix(pattern, skill.ID+"_") || slices.ContainsFunc(skill.Tools, func(tool skills.Tool) bool {
+			return (skill.Off != "" || skill.Discover != nil) && strings.HasPrefix(pattern, skill.ID+"_") || slices.ContainsFunc(skill.Tools, func(tool skills.Tool) bool {
 				matches, _ := path.Match(pattern, tool.Name)
 				return matches
 			})
@@ -77,6 +77,10 @@ func (c *call) decide(plan skills.Plan) (rule string, err error) {
 	}
 	if setting == Allow {
 		c.basis = "config"
+		return "", nil
+	}
+	if plan.Waived {
+		c.basis = "loosened skill"
 		return "", nil
 	}
 	if covered, err := c.coveredByRules(plan); !covered {

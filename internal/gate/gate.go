@@ -5,7 +5,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
-	"strings"
+	"slices"
 
 	"errand/internal/outbox"
 	"errand/internal/people"
@@ -14,14 +14,12 @@ import (
 	"errand/skills"
 )
 
-// A Gate runs one agent's tools.
+// A Gate runs tools.
 type Gate struct {
 	DB     *store.DB
-	Skills *skills.Set
 	Outbox *outbox.Outbox
 	People *people.Directory
-	Scrub  *strings.Replacer
-	Policy Policy
+	Scrub  text.Scrubber
 	// MailDomains are the team's own. A standing rule for one address there covers the domain.
 	MailDomains []string
 	// Typed shows a command as it is typed on a gateway.
@@ -39,13 +37,15 @@ const (
 
 // A Request is one tool call with all that the decision rests on.
 type Request struct {
-	Call         *skills.Call
-	Conversation int64
-	Turn         int64
-	User         string // the asker's id on the room's gateway
-	Tool         string
-	Arguments    string
+	Call      *skills.Call
+	Turn      int64
+	User      string // the asker's id on the room's gateway
+	Tool      string
+	Arguments string
 
+	Policy Policy
+	// Loaded are the skills in the conversation, which may bar a tool.
+	Loaded []string
 	Marked bool   // the model has read an outsider's words
 	Words  string // what the asker wrote in this turn
 	// Vouched reports whether a URL reached the model whole, before the model wrote it. It is needed with Marked.
@@ -60,8 +60,36 @@ type Request struct {
 func (g *Gate) Do(ctx context.Context, request Request) (Outcome, error) {
 	c := &call{Gate: g, Request: request}
 	c.Call.Checkpoint = checkpoint{g.DB, c.Call.Key}
+	c.Call.MayFetch = func(url string) (bool, error) {
+		if !c.Marked || c.Approval != nil {
+			return true, nil
+		}
+		return c.Vouched(url)
+	}
 	outcome, err := c.do(ctx)
+	if err == nil && c.Consent == Ask {
+		err = c.askForProposals(ctx, &outcome)
+	}
 	return c.finish(outcome), err
+}
+
+// askForProposals puts what a result proposes through the gate, and tells the model of each.
+func (c *call) askForProposals(ctx context.Context, outcome *Outcome) error {
+	for _, proposal := range outcome.Proposes {
+		request, asked := c.Request, *c.Call
+		asked.Key, asked.Account = text.RandomHex(24), skills.Account{}
+		request.Call, request.Tool, request.Arguments, request.Approval = &asked, proposal.Tool, string(proposal.Arguments), nil
+		// It was a script that chose the arguments, so they always need a person.
+		if c.Policy.of(proposal.Tool) != Deny {
+			request.Policy = Policy{proposal.Tool: string(AlwaysAsk)}
+		}
+		proposed, err := c.Do(ctx, request)
+		if err != nil {
+			return err
+		}
+		outcome.Text += "\n[" + proposal.Tool + "] " + proposed.Text
+	}
+	return nil
 }
 
 // Abandon closes a call that will not be run or resumed.
@@ -92,12 +120,10 @@ func (c *call) do(ctx context.Context) (Outcome, error) {
 	if err := c.bind(ctx); err != nil && started && c.effect != skills.Read {
 		return c.unknown(), ctx.Err()
 	} else if err != nil {
-		outcome := c.failed(err)
-		outcome.Marks = false
-		return outcome, ctx.Err()
+		return c.failed(err), ctx.Err()
 	}
 	if started {
-		return c.recover(ctx)
+		return c.recover(ctx, c.mayResume(ctx))
 	}
 
 	c.effect = c.tool.Effect
@@ -105,7 +131,7 @@ func (c *call) do(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return c.failed(err), ctx.Err()
 	}
-	c.effect = plan.Effect
+	c.effect, c.Call.Plan = plan.Effect, plan
 	rule, err := c.decide(plan)
 	switch {
 	case err != nil:
@@ -129,26 +155,35 @@ func (c *call) do(ctx context.Context) (Outcome, error) {
 
 // bind finds the tool, checks that the asker may use it here, and checks the arguments.
 func (c *call) bind(ctx context.Context) (err error) {
-	tool, skillID, ok := c.Skills.Tool(c.Tool)
-	if !ok {
-		return &skills.Problem{What: `there is no tool "` + text.Clip(c.Tool, 64) + `".`, Fix: "get_skill shows a skill's tools."}
-	}
+	c.tool.Trusted = true // so far, every error is our own
 	if c.Policy.of(c.Tool) == Deny {
 		return errDenied
 	}
-	skill, _ := c.Skills.Skill(skillID)
+	tool, skill, err := c.Call.Skills.Tool(ctx, c.Tool)
+	if err != nil {
+		c.tool.Trusted = skill.Discover == nil // a server's error is an outsider's text
+		return err
+	}
+	for _, id := range c.Loaded {
+		if loaded, _ := c.Call.Skills.Skill(id); loaded.Document != nil && slices.Contains(loaded.Document.Bars, c.Tool) {
+			return &skills.Problem{What: "The skill " + id + " disallows this tool.", Fix: "It stays so until /new."}
+		}
+	}
 	arguments, named := json.RawMessage(c.Arguments), ""
 	if skill.Account != nil {
 		if named, err = skills.NamedAccount(arguments); err != nil {
 			return err
 		}
 	}
-	c.tool = tool
 	if err := skill.Admit(ctx, c.Call, named); err != nil {
 		return err
 	}
-	c.bound, err = tool.Bind(c.Call, arguments)
-	return err
+	if c.bound, err = tool.Bind(c.Call, arguments); err != nil {
+		c.tool.Trusted = skill.Discover == nil && skill.Document == nil // the error shows the schema
+		return err
+	}
+	c.tool = tool
+	return nil
 }
 
 // started reports whether the call was running when the bot stopped, and if so sets its effect.

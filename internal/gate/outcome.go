@@ -42,6 +42,8 @@ type Outcome struct {
 	Marks bool
 	// Notice is Markdown for the person, whatever the model makes of the outcome.
 	Notice string
+	// Topic is set where one such notice a turn is enough.
+	Topic string
 
 	call call
 }
@@ -61,7 +63,9 @@ func (c *call) unknown() Outcome {
 func (c *call) failed(err error) Outcome {
 	outcome := Outcome{State: Failed, Marks: !c.tool.Trusted, Result: skills.Text("Error: %v", err)}
 	if tell, ok := errors.AsType[*skills.Tell](err); ok {
-		outcome.Notice = tell.Person
+		if outcome.Notice = tell.Person; c.Approval == nil {
+			outcome.Topic = "sign-in"
+		}
 	}
 	if problem, ok := errors.AsType[*skills.Problem](err); ok && problem.Cause != nil {
 		slog.Warn("a tool failed", "tool", c.Tool, "cause", problem.Cause)
@@ -114,5 +118,5 @@ func (c *call) record(tx *store.Tx, state State) error {
 	return tx.Exec(`
 		INSERT INTO calls (key, conversation, turn, person, tool, arguments, effect, account, private, state, basis, at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (key) DO UPDATE SET turn = $3, state = $10`,
-		c.Call.Key, c.Conversation, c.Turn, c.Call.Asker.ID, c.Tool, c.Scrub.Replace(c.Arguments), c.effect, account.Name, private, state, c.basis, store.Now())
+		c.Call.Key, c.Call.Conversation, c.Turn, c.Call.Asker.ID, c.Tool, c.Scrub.Replace(c.Arguments), c.effect, account.Name, private, state, c.basis, store.Now())
 }

@@ -3,10 +3,14 @@ package gate
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"errand/internal/store"
 	"errand/skills"
 )
+
+// TaskLife is how long "Allow for this task" lasts, unless /new comes first.
+const TaskLife = time.Hour
 
 // A Rule lets one person's calls of one tool reach one destination without asking.
 type Rule struct {
@@ -19,7 +23,7 @@ type Rule struct {
 
 // ruleDestinations returns what a rule for this plan would name, or nil if no rule may cover it.
 func (c *call) ruleDestinations(plan skills.Plan) (named []string) {
-	if plan.Effect == skills.Destroy || plan.Public || plan.NeedsOwner || c.Policy.of(c.Tool) == AlwaysAsk {
+	if plan.Effect == skills.Destroy || plan.Public && !plan.Task || plan.NeedsOwner || c.Policy.of(c.Tool) == AlwaysAsk {
 		return nil
 	}
 	for _, destination := range plan.Destinations {
@@ -38,8 +42,9 @@ func (c *call) coveredByRules(plan skills.Plan) (bool, error) {
 		return false, nil
 	}
 	allowed, err := store.All(c.DB, store.Column[string],
-		`SELECT destination FROM rules WHERE person = $1 AND agent = $2 AND tool = $3 AND effect = $4 AND account = $5`,
-		c.Call.Asker.ID, c.Call.Agent, c.Tool, plan.Effect, c.Call.Account.Name)
+		`SELECT destination FROM rules WHERE person = $1 AND agent = $2 AND tool = $3 AND effect = $4 AND account = $5
+			AND (conversation = 0 OR conversation = $6 AND expires_at > $7)`,
+		c.Call.Asker.ID, c.Call.Agent, c.Tool, plan.Effect, c.Call.Account.Name, c.Call.Conversation, store.Now())
 	return !slices.ContainsFunc(needed, func(destination string) bool { return !slices.Contains(allowed, destination) }), err
 }
 
@@ -48,9 +53,15 @@ func (a Approval) AlwaysAllow(tx *store.Tx) error {
 	if len(a.Covers) == 0 {
 		return &skills.Problem{What: a.title() + " cannot be allowed for good.", Fix: "Approve it just this once."}
 	}
+	var conversation, expires int64
+	if a.Plan.Task {
+		conversation, expires = a.Conversation, time.Now().Add(TaskLife).UnixMilli()
+	}
 	for _, destination := range a.Covers {
-		err := tx.Exec(`INSERT INTO rules (person, agent, tool, effect, account, destination) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-			a.Person, a.Agent, a.Tool, a.Plan.Effect, a.Account.Name, destination)
+		err := tx.Exec(`
+			INSERT INTO rules (person, agent, tool, effect, account, destination, conversation, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+			ON CONFLICT (person, agent, tool, effect, account, destination, conversation) DO UPDATE SET expires_at = $8`,
+			a.Person, a.Agent, a.Tool, a.Plan.Effect, a.Account.Name, destination, conversation, expires)
 		if err != nil {
 			return err
 		}
@@ -61,7 +72,12 @@ func (a Approval) AlwaysAllow(tx *store.Tx) error {
 // Rules returns a person's standing rules.
 func Rules(q store.Querier, person int64) ([]Rule, error) {
 	return store.All(q, func(r *Rule) []any { return []any{&r.ID, &r.Tool, &r.Effect, &r.Account, &r.Destination} },
-		`SELECT id, tool, effect, account, destination FROM rules WHERE person = $1 ORDER BY id`, person)
+		`SELECT id, tool, effect, account, destination FROM rules WHERE person = $1 AND (conversation = 0 OR expires_at > $2) ORDER BY id`, person, store.Now())
+}
+
+// EndTask removes the rules that were made for a conversation's current task.
+func EndTask(tx *store.Tx, conversation int64) error {
+	return tx.Exec(`DELETE FROM rules WHERE conversation = $1`, conversation)
 }
 
 // Revoke removes one of a person's rules, and reports whether they had it.
@@ -73,7 +89,7 @@ func Revoke(tx *store.Tx, person, id int64) (bool, error) {
 func Move(tx *store.Tx, from, to int64) error {
 	for _, query := range []string{
 		`INSERT INTO rules (person, agent, tool, effect, account, destination)
-			SELECT $2, agent, tool, effect, account, destination FROM rules WHERE person = $1 ON CONFLICT DO NOTHING`,
+			SELECT $2, agent, tool, effect, account, destination FROM rules WHERE person = $1 AND conversation = 0 ON CONFLICT DO NOTHING`,
 		`DELETE FROM rules WHERE person = $1 AND person <> $2`,
 		`UPDATE calls SET person = $2 WHERE person = $1`,
 	} {

@@ -30,17 +30,34 @@ func (c *call) run(ctx context.Context) (Outcome, error) {
 		return outcome, nil
 	case unclear(err):
 		slog.Warn("a tool's outcome is unclear", "tool", c.tool.Name, "error", err)
-		return c.recover(ctx)
+		return c.recover(ctx, c.tool.Repeatable)
 	}
 	return c.failed(err), nil
 }
 
+// mayResume reports whether an action that a crash cut off may run again. If it left no checkpoint it
+// starts from the world as it is now, so its plan must still be the one that was let through.
+func (c *call) mayResume(ctx context.Context) bool {
+	if !c.tool.Repeatable || c.effect == skills.Read || c.effect == skills.Write {
+		return c.tool.Repeatable
+	}
+	if note, err := c.Call.Checkpoint.Load(); note != "" || err != nil {
+		return err == nil
+	}
+	plan, err := guarded(ctx, c.tool, c.bound.Prepare)
+	if err != nil {
+		return false
+	}
+	rule, err := c.decide(plan)
+	return rule == "" && err == nil
+}
+
 // recover settles a call that started and gave no clear answer.
-func (c *call) recover(ctx context.Context) (Outcome, error) {
+func (c *call) recover(ctx context.Context, repeatable bool) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return Outcome{}, err
 	}
-	if c.effect == skills.Read || c.tool.Repeatable {
+	if c.effect == skills.Read || repeatable {
 		result, err := c.attempt(ctx)
 		if err == nil {
 			return c.done(result), nil

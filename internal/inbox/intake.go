@@ -27,10 +27,11 @@ const (
 
 // An Inbox stores events. Once started, it also dispatches them.
 type Inbox struct {
-	DB       *store.DB
-	People   *people.Directory
-	Outbox   *outbox.Outbox
-	Agent    string
+	DB     *store.DB
+	People *people.Directory
+	Outbox *outbox.Outbox
+	// Agent names the agent that answers in a place.
+	Agent    func(gateways.Place) string
 	Classify func(gateways.Event) Kind
 
 	dispatcher atomic.Pointer[dispatcher]
@@ -69,7 +70,7 @@ func (p *Port) store(tx *store.Tx, event gateways.Event) error {
 	if event.Direct {
 		peer = event.From.ID
 	}
-	conversation, err := chats.Ensure(tx, p.inbox.Agent, event.Place, peer)
+	conversation, err := chats.Ensure(tx, p.inbox.Agent(event.Place), event.Place, peer)
 	if err != nil {
 		return err
 	}

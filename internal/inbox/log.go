@@ -23,11 +23,11 @@ func (w Work) Overheard(q store.Querier, limit int) ([]gateways.Event, error) {
 // A Log reads stored messages, for an app that has no history of its own.
 type Log struct{ DB *store.DB }
 
-// Chats returns the newest event of each chat, newest first.
+// Chats returns the newest event of each chat, newest first. Strangers' direct chats are left out.
 func (l Log) Chats(_ context.Context, gateway string) ([]gateways.Event, error) {
 	return store.All(l.DB, placedEvent, `
 		SELECT i.event, c.chat FROM chats c JOIN inbox i ON i.id = (
-			SELECT MAX((SELECT MAX(id) FROM inbox WHERE conversation = v.id AND kind <> 'decision')) FROM conversations v WHERE v.chat = c.id)
+			SELECT MAX((SELECT MAX(id) FROM inbox WHERE conversation = v.id AND kind NOT IN ('decision', 'knock'))) FROM conversations v WHERE v.chat = c.id)
 		WHERE c.gateway = $1 ORDER BY i.id DESC`, gateway)
 }
 

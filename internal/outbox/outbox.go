@@ -5,13 +5,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"errand/gateways"
 	"errand/internal/lanes"
 	"errand/internal/store"
+	"errand/internal/text"
 	"errand/skills"
 )
 
@@ -48,7 +48,7 @@ func routeOf(place gateways.Place) route { return route{place.Gateway, place.Cha
 // An Outbox stores messages. Once started, it also sends those of its gateways.
 type Outbox struct {
 	db      *store.DB
-	scrub   *strings.Replacer
+	scrub   text.Scrubber
 	sending atomic.Pointer[sending]
 }
 
@@ -61,7 +61,7 @@ type sending struct {
 }
 
 // New returns an Outbox that takes secrets out of every text with scrub.
-func New(db *store.DB, scrub *strings.Replacer) *Outbox { return &Outbox{db: db, scrub: scrub} }
+func New(db *store.DB, scrub text.Scrubber) *Outbox { return &Outbox{db: db, scrub: scrub} }
 
 // Start sends to the places that serves accepts, until ctx ends. wait returns once the last send has.
 func (o *Outbox) Start(ctx context.Context, list []gateways.Gateway, serves func(gateways.Place) bool) (wait func()) {

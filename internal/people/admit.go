@@ -111,3 +111,39 @@ func (d *Directory) List(q store.Querier) ([]Listing, error) {
 	}
 	return list, err
 }
+
+// Named finds the one admitted person whom a name, a mention or an account stands for.
+func (d *Directory) Named(q store.Querier, who string) (skills.Person, error) {
+	profiles, err := store.All(q, profileFields, selectProfiles+`ORDER BY i.person`)
+	if err != nil {
+		return skills.Person{}, err
+	}
+	name := strings.TrimPrefix(who, "@")
+	var found []skills.Person
+	var choices []string
+	for _, p := range profiles {
+		byID := who == p.Account.String() || who == p.User || strings.HasSuffix(who, "("+p.User+")")
+		if !byID && !strings.EqualFold(name, p.name) {
+			continue
+		}
+		person, role, err := d.Find(q, p.Account)
+		if err != nil || byID && role != Stranger {
+			return person, err
+		}
+		if role != Stranger && (len(found) == 0 || found[len(found)-1].ID != person.ID) {
+			found, choices = append(found, person), append(choices, "`"+p.Account.String()+"`")
+		}
+	}
+	switch len(found) {
+	case 0:
+		return skills.Person{}, &skills.Problem{What: "I know no admitted person by that name.", Fix: "They must have written to me once; `bot people` lists the accounts."}
+	case 1:
+		return found[0], nil
+	}
+	return skills.Person{}, &skills.Problem{What: "Several people have that name.", Fix: "Give one of " + strings.Join(choices, ", ") + "."}
+}
+
+// AccountsOf returns a person's accounts in the apps.
+func AccountsOf(q store.Querier, person int64) ([]Account, error) {
+	return store.All(q, accountFields, `SELECT gateway, user_id FROM identities WHERE person = $1 ORDER BY gateway`, person)
+}

@@ -14,7 +14,7 @@ func (d *Directory) Owners(q store.Querier) ([]Account, error) {
 			owners = append(owners, Account{list.Gateway, user})
 		}
 	}
-	paired, err := store.All(q, func(a *Account) []any { return []any{&a.Gateway, &a.User} },
+	paired, err := store.All(q, accountFields,
 		`SELECT gateway, user_id FROM identities WHERE role = $1 ORDER BY person`, Owner)
 	for _, account := range paired {
 		if !slices.Contains(owners, account) {
@@ -30,6 +30,19 @@ func (d *Directory) firstOwner(q store.Querier) (Account, bool, error) {
 		return Account{}, false, err
 	}
 	return owners[0], true, err
+}
+
+// FirstOwner returns the person whom the terminal's default user stands for, or 0 if they have never written.
+func (d *Directory) FirstOwner(q store.Querier) (int64, error) {
+	first, found, err := d.firstOwner(q)
+	if err != nil {
+		return 0, err
+	}
+	if !found {
+		first = Account{Terminal, Operator}
+	}
+	owner, _, err := load(q, first)
+	return owner.person, err
 }
 
 // seatOperator makes the terminal's default user the first owner, or a person of their own while there is none.

@@ -49,6 +49,8 @@ type Account struct {
 
 func (a Account) String() string { return a.Gateway + ":" + a.User }
 
+func accountFields(a *Account) []any { return []any{&a.Gateway, &a.User} }
+
 // An identity is a stored Account.
 type identity struct {
 	Account

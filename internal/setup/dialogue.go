@@ -28,6 +28,11 @@ func newDialogue(ctx context.Context, in *os.File, out io.Writer) *dialogue {
 	return &dialogue{ctx: ctx, in: in, out: out}
 }
 
+// Ask asks one question, and gives up when ctx ends. The end of the input is an empty answer.
+func Ask(ctx context.Context, in *os.File, out io.Writer, question string) (string, error) {
+	return newDialogue(ctx, in, out).ask(question, ""), ctx.Err()
+}
+
 func (d *dialogue) say(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }
 
 func (d *dialogue) ask(question, standard string) string {

@@ -49,3 +49,6 @@ func RandomHex(digits int) string {
 	_, _ = rand.Read(data) // never fails
 	return hex.EncodeToString(data)[:digits]
 }
+
+// A Scrubber takes secrets out of a text.
+type Scrubber interface{ Replace(string) string }

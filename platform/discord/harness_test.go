@@ -80,7 +80,7 @@ func (w *world) alone(asker emulator.User) *skills.Call {
 func (w *world) bind(call *skills.Call, name string, args any) skills.Bound {
 	w.Helper()
 	set, _ := skills.NewSet(Skill(w.client))
-	tool, _, _ := set.Tool(name)
+	tool, _, _ := set.Tool(context.Background(), name)
 	encoded, _ := json.Marshal(args)
 	bound, err := tool.Bind(call, encoded)
 	if err != nil {

@@ -73,7 +73,7 @@ func (r *rig) in(room emulator.Room) *skills.Call {
 func (r *rig) bind(call *skills.Call, name string, args any) skills.Bound {
 	r.t.Helper()
 	set, _ := skills.NewSet(Skill(New(r.config)))
-	tool, _, _ := set.Tool(name)
+	tool, _, _ := set.Tool(context.Background(), name)
 	encoded, _ := json.Marshal(args)
 	bound, err := tool.Bind(call, encoded)
 	if err != nil {

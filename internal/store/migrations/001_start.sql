@@ -36,6 +36,7 @@ CREATE TABLE chats (
     voice   BOOLEAN NOT NULL DEFAULT FALSE,
     UNIQUE (gateway, chat)
 );
+CREATE INDEX chats_by_peer ON chats (gateway, peer);
 
 CREATE TABLE conversations (
     id       INTEGER PRIMARY KEY,
@@ -130,7 +131,10 @@ CREATE TABLE rules (
     effect      TEXT NOT NULL,
     account     TEXT NOT NULL,
     destination TEXT NOT NULL,
-    UNIQUE (person, agent, tool, effect, account, destination)
+    -- A rule for one task holds in its conversation, until it expires.
+    conversation INTEGER NOT NULL DEFAULT 0,
+    expires_at   INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (person, agent, tool, effect, account, destination, conversation)
 );
 
 CREATE TABLE outbox (
@@ -189,3 +193,10 @@ CREATE TABLE token_use (
     output INTEGER NOT NULL,
     at     INTEGER NOT NULL
 );
+
+CREATE TABLE extension_values (
+    extension TEXT NOT NULL,
+    key       TEXT NOT NULL,
+    value     TEXT NOT NULL,
+    PRIMARY KEY (extension, key)
+) WITHOUT ROWID;

@@ -124,8 +124,8 @@ func TestToolsRunAsTheAsker(t *testing.T) {
 		{nil, "calc_date", `{"date":"2027-02-01 12:00Z"}`, "Monday 2027-02-01 12:00 UTC (UTC+00:00), ISO week 2027-W05"},
 		{fridayNight(t).Location(), "calc_date", `{"date":"2027-02-01 12:00Z"}`, "Monday 2027-02-01 13:00 Europe/Berlin (UTC+01:00), ISO week 2027-W05"},
 	} {
-		tool, _, ok := set.Tool(test.tool)
-		if !ok || tool.Effect != skills.Read || !tool.Trusted || tool.Always {
+		tool, _, missing := set.Tool(t.Context(), test.tool)
+		if missing != nil || tool.Effect != skills.Read || !tool.Trusted || tool.Always {
 			t.Fatalf("%s is declared as %+v", test.tool, tool)
 		}
 		bound, err := tool.Bind(&skills.Call{Asker: skills.Person{Zone: test.zone}}, json.RawMessage(test.args))

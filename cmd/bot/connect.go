@@ -1,0 +1,21 @@
+package main
+
+import (
+	"os"
+
+	"errand/internal/setup"
+)
+
+type connectCmd struct {
+	Service string `arg:"" help:"The service: google."`
+}
+
+func (c connectCmd) Run(a *app) error {
+	bot, err := a.open()
+	if err != nil {
+		return err
+	}
+	return bot.Connect(a.ctx, c.Service, os.Stdout, func() (string, error) {
+		return setup.Ask(a.ctx, os.Stdin, os.Stderr, "The address")
+	})
+}
