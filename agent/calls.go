@@ -138,29 +138,26 @@ func (t *turn) abandonCalls(why string) error {
 func (t *turn) gateRequest(call openCall) gate.Request {
 	asked := t.call(call.key)
 	asked.ResultBytes = t.resultBytes(call.of)
+	var movedFrom int64
+	if from := t.Items[0].Handover; from != nil {
+		movedFrom = from.Turn
+	}
 	return gate.Request{
-		Call: asked, Policy: t.Policy, Loaded: t.session.Skills, Turn: t.Items[0].ID, User: t.Items[0].From.ID,
+		MovedFrom: movedFrom, Call: asked, Policy: t.Policy, Loaded: t.session.Skills, Turn: t.Items[0].ID, User: t.Items[0].From.ID,
 		Tool: call.Name, Arguments: call.Arguments, Marked: t.session.Marked, Words: t.words,
 		Vouched: func(url string) (bool, error) {
-			entries, err := t.history()
+			entries, err := t.session.Family(t.DB)
 			return err == nil && gate.Vouched(entries, url), err
 		},
 	}
 }
 
-// history is all that the model has read and written in this context: for a subagent, its parent's first.
-func (t *turn) history() ([]journal.Entry, error) {
-	entries, err := t.session.Whole(t.DB)
-	if err != nil || t.parent == nil {
-		return entries, err
-	}
-	earlier, err := t.parent.history()
-	return append(earlier, entries...), err
+func (t *turn) settle(call openCall, outcome gate.Outcome) {
+	t.append(outcomeEntry(llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: t.absorb(call, outcome)}, outcome))
 }
 
-func (t *turn) settle(call openCall, outcome gate.Outcome) {
-	result := llm.Message{Role: llm.ToolResult, CallID: call.ID, Text: t.absorb(call, outcome)}
-	t.append(journal.Entry{Message: result, Pictures: outcome.Pictures, Failed: outcome.State != gate.Done})
+func outcomeEntry(message llm.Message, outcome gate.Outcome) journal.Entry {
+	return journal.Entry{Message: message, Pictures: outcome.Pictures, Relayed: outcome.Relayed, Computed: outcome.Computed, Failed: outcome.State != gate.Done}
 }
 
 // absorb takes on what an outcome means for the conversation, and returns its text as the model gets it.

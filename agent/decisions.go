@@ -6,7 +6,6 @@ import (
 
 	"errand/internal/gate"
 	"errand/internal/inbox"
-	"errand/internal/journal"
 	"errand/llm"
 )
 
@@ -40,7 +39,8 @@ func (t *turn) carryOut(ctx context.Context) error {
 			continue
 		}
 		t.progress.Show(t.said, "", "Running `"+approval.Tool+"`…")
-		outcome, err := t.Gate.Do(ctx, t.approvedRequest(approval, len(open)))
+		request := t.approvedRequest(approval, len(open))
+		outcome, err := t.Gate.Do(t.forSubagents(ctx), request)
 		if err != nil {
 			return err
 		}
@@ -82,8 +82,6 @@ func (t *turn) report(approval gate.Approval, outcome gate.Outcome, of int) {
 		t.untaken = append(t.untaken, t.Items[0])
 	}
 	result := t.absorb(openCall{Call: llm.Call{Name: approval.Tool}, key: approval.Key, of: of}, outcome)
-	t.append(journal.Entry{
-		Message: llm.Message{Role: llm.User, Text: fmt.Sprintf("[Outcome of request #%d, %s. The person has its receipt.]\n%s", approval.ID, approval.Tool, result)},
-		Failed:  outcome.State != gate.Done, Pictures: outcome.Pictures,
-	})
+	told := fmt.Sprintf("[Outcome of request #%d, %s. The person has its receipt.]\n%s", approval.ID, approval.Tool, result)
+	t.append(outcomeEntry(llm.Message{Role: llm.User, Text: told}, outcome))
 }

@@ -11,12 +11,14 @@ import (
 
 	"errand/gateways"
 	"errand/internal/chats"
+	"errand/internal/gate"
 	"errand/internal/inbox"
 	"errand/internal/journal"
 	"errand/internal/lanes"
 	"errand/internal/markdown"
 	"errand/internal/outbox"
 	"errand/internal/store"
+	"errand/internal/text"
 	"errand/llm"
 )
 
@@ -46,17 +48,24 @@ func (t *turn) move(ctx context.Context) error {
 		return t.abort(inbox.Failed, "the direct chat cannot be opened", unreachable)
 	}
 
+	before := notes(t.session.Summary, t.spoken(), t.resultBytes(1))
+	actions, err := gate.Actions(t.DB, t.Items[0].ID)
+	if err != nil {
+		return err
+	}
+	for _, action := range actions {
+		before += fmt.Sprintf("\nAlready %s there, so do not repeat it: %s %s", action.State, action.Tool, text.Clip(action.Arguments, minResultBytes))
+	}
 	inRoom := t.Reply(unreachable)
 	moved := inbox.Item{
 		Event: gateways.Event{Key: "moved:" + t.Items[0].Key, Place: place, Direct: true, From: from, Text: strings.TrimSpace(t.words)},
 		Kind:  inbox.Message,
 		Handover: &inbox.Handover{
-			Conversation: t.Conversation.ID, ReplyTo: inRoom.ReplyTo, Marked: t.session.Marked,
-			Context: notes(t.session.Summary, t.spoken(), t.resultBytes(1)),
+			Conversation: t.Conversation.ID, Turn: t.Items[0].ID, ReplyTo: inRoom.ReplyTo, Marked: t.session.Marked, Context: before,
 		},
 	}
 	t.pending = append(t.pending, func(tx *store.Tx) error {
-		direct, err := chats.Ensure(tx, t.Name, place, from.ID)
+		direct, err := chats.Ensure(tx, t.Inbox.Agent(place), place, from.ID)
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,6 @@ type turn struct {
 	inbox.Work
 	asker    skills.Person
 	skills   *skills.Set
-	parent   *turn // of a subagent
 	session  *journal.Session
 	progress *outbox.Progress
 

@@ -186,6 +186,9 @@ func TestWhatAsksOnceOutsideTextIsRead(t *testing.T) {
 		`test_write {"to":[]}`:                                        true,
 		`memory_write {"fact":"The user likes ANOTHER"}`:              true,
 		`memory_write {"fact":"The user likes tea"}`:                  false,
+		`test_fetch {"to":["URL/b?.,;!"]}`:                            true,
+		`test_fetch {"to":["see URL/b."]}`:                            false,
+		`test_fetch {"to":["see URL/b?.,;!?"]}`:                       true,
 		`memory_forget {"id":1}`:                                      true,
 		`files_create {"name":"a.txt","content":"notes"}`:             false,
 		`test_fetch {"to":["URL/a?b=1"]}`:                             false,
@@ -207,5 +210,20 @@ func TestWhatAsksOnceOutsideTextIsRead(t *testing.T) {
 
 func TestACardShowsHiddenCharacters(t *testing.T) {
 	h := newGateHarness(t)
-	h.has(h.say(`test_send {"to":["a"],"text":"pay\u202e01 *now*"}`), "pay‹U+202E›01 *now*")
+	h.has(h.say(`test_send {"to":["a"],"text":"pay\u202e01 *now*\ufe01\u3164 ❤️\u200d🔥\u200d\u200d"}`), "pay‹U+202E›01 *now*‹U+FE01›‹U+3164› ❤️\u200d🔥\u200d‹U+200D›")
+}
+
+func TestACallThatRunsUnaskedRetiresItsCard(t *testing.T) {
+	h := newGateHarness(t)
+	h.say(send("one", "a"))
+	h.agents[0].Approvals = gate.Policy{"test_send": "allow"}
+	h.has(h.say(send("one", "a"), "/approve"), "Nothing is waiting")
+	h.wantSent("one")
+}
+
+func TestACardNeverHidesTheArguments(t *testing.T) {
+	h := newGateHarness(t)
+	out := h.say("test_mail", `files_create {"name":"a.svg","content":"URL/x"} & files_create {"name":"b.svg","content":"URL/y"}`)
+	h.has(out, "https://docs.example/x")
+	h.has(out, "Approve?** #2")
 }

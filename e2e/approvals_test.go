@@ -245,3 +245,29 @@ func TestACrashDoesNotWidenAnApprovedChange(t *testing.T) {
 	ana.expect("I cannot tell whether")
 	w.lacks(g.calendar.Events(anaMail)[0].Description, "98765")
 }
+
+func TestStopOvertakesAnApprovalThatStillWaits(t *testing.T) {
+	w := newWorld(t, "telegram")
+	w.withAnasGoogle()
+	ana := w.start().dm(w.ana)
+	card := ana.request(sendLunch)
+	reached, _ := w.hold()
+	ana.say("slow")
+	w.await("the model", reached)
+	ana.click(card, "Approve")
+	ana.ask("/stop", "the card still waits")
+	w.wantSent(0)
+}
+
+func TestAMovedRequestRepeatsNothingAndFollowsTheDirectChatsAgent(t *testing.T) {
+	w := newWorld(t, "telegram")
+	w.withAnasGoogle().deliverSecret(anaMail)
+	group := w.NewGroup("ops", false, w.ana)
+	w.config["agents"] = []block{{"name": "ops", "answers": "telegram:" + group.Chat}}
+	room, direct := w.start().in(group, w.ana), w.dm(w.ana)
+	room.say(`call memory_write {"fact":"we ship today"}` + "\n" + readInbox)
+	answer := direct.card()
+	w.has(seen(answer), "Not repeated", "Salary review")
+	direct.click(answer, "Share in the group")
+	room.expect("Salary review")
+}

@@ -39,6 +39,8 @@ type Skill struct {
 	// for this asker and room; named is the call's optional "account" argument, which the Set adds to
 	// each tool. It fails with ErrPersonal or a *Tell where those apply.
 	Account func(ctx context.Context, call *Call, named string) (Account, error)
+	// RunsCode says that the model writes the programs that its tools run.
+	RunsCode bool
 	// Check is optional. It tries the skill's credentials.
 	Check func(context.Context) []Finding
 	// Document is set for a skill that comes from a SKILL.md.

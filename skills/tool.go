@@ -23,6 +23,8 @@ type Result struct {
 	// Proposes are further calls that this one has shown to be needed, such as a grant.
 	// They go through the gate like the model's own.
 	Proposes []Proposal
+	// Relayed says that the text may hold what a model wrote elsewhere, so its URLs do not count as incoming.
+	Relayed bool
 	// Outside says that this result of a Trusted tool holds an outsider's words after all.
 	Outside bool
 }
@@ -117,12 +119,14 @@ func NewTool[In any](def Def[In]) Tool {
 func (def Def[In]) bind(call *Call, in In, args json.RawMessage) Bound {
 	return Bound{
 		Run: func(ctx context.Context) (Result, error) { return def.Run(ctx, call, in) },
-		Prepare: func(ctx context.Context) (Plan, error) {
-			if def.Prepare == nil {
-				return Plan{Effect: def.Effect, Summary: "Run " + def.Name, Details: []Detail{{"Arguments", string(args)}}}, nil
+		Prepare: func(ctx context.Context) (plan Plan, err error) {
+			if def.Prepare != nil {
+				plan, err = def.Prepare(ctx, call, in)
 			}
-			plan, err := def.Prepare(ctx, call, in)
-			plan.Effect = cmp.Or(plan.Effect, def.Effect)
+			plan.Effect, plan.Summary = cmp.Or(plan.Effect, def.Effect), cmp.Or(plan.Summary, "Run "+def.Name)
+			if len(plan.Details) == 0 {
+				plan.Details = []Detail{{"Arguments", string(args)}}
+			}
 			return plan, err
 		},
 		Lookup: func(ctx context.Context) (Result, bool, error) {

@@ -17,8 +17,15 @@ import (
 	"errand/skills"
 )
 
-func approve(in *invocation) (string, error) { return in.decide(gate.Approved) }
-func deny(in *invocation) (string, error)    { return in.decide(gate.Denied) }
+func approve(in *invocation) (string, error) {
+	// Read again, since /stop may have come while this waited for the writer.
+	if item, _, err := inbox.Get(in.tx, in.Conversation.ID, in.item.ID); item.Stopped || err != nil {
+		return "You stopped me before I took your approval, so the card still waits.", err
+	}
+	return in.decide(gate.Approved)
+}
+
+func deny(in *invocation) (string, error) { return in.decide(gate.Denied) }
 
 // decide records the decision and stores it as an event of the conversation that asked, whose turn runs the calls.
 func (in *invocation) decide(verdict gate.State) (string, error) {

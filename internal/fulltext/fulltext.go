@@ -107,19 +107,34 @@ func Excerpt(text, question string, limit int) string {
 	return excerpt
 }
 
-// Covers reports whether every word that carries statement's meaning stands in source, give or take an ending.
-func Covers(source, statement string) bool {
-	stems := map[string]bool{}
-	for phrase := range phrasesOf(source) {
-		stems[stem(phrase)] = true
+// Covers reports whether statement only restates source: its words stand there in the same order,
+// give or take an ending, and it has no sign of its own but plain punctuation. The words of free may stand anywhere.
+func Covers(source, statement, free string) bool {
+	if strings.ContainsFunc(statement, func(r rune) bool {
+		plain := r < unicode.MaxASCII && !separates(r) || strings.ContainsRune(` .,:;!?'’"()-`, r)
+		return !plain && !strings.ContainsRune(source+free, r) && !strings.ContainsRune(source+free, unicode.SimpleFold(r))
+	}) {
+		return false
 	}
-	words := 0
-	for phrase := range phrasesOf(statement) {
-		if words++; !stems[stem(phrase)] {
+	rest, anywhere, words := stems(source), stems(free), 0
+	for _, word := range stems(statement) {
+		if slices.Contains(anywhere, word) {
+			continue
+		}
+		at := slices.Index(rest, word)
+		if at < 0 {
 			return false
 		}
+		rest, words = rest[at+1:], words+1
 	}
 	return words > 0
+}
+
+func stems(text string) (all []string) {
+	for phrase := range phrasesOf(text) {
+		all = append(all, stem(phrase))
+	}
+	return all
 }
 
 func stem(word string) string {
@@ -133,16 +148,12 @@ func stem(word string) string {
 
 // Matcher returns a function that counts how many of the question's words a text holds, give or take an ending.
 func Matcher(question string) func(text string) int {
-	var stems []string
-	for phrase := range phrasesOf(question) {
-		if root := strings.ReplaceAll(stem(phrase), " ", ""); !slices.Contains(stems, root) && len(stems) < maxTerms {
-			stems = append(stems, root)
-		}
-	}
+	roots := slices.Compact(slices.Sorted(slices.Values(stems(question))))
+	roots = roots[:min(len(roots), maxTerms)]
 	return func(text string) (shared int) {
 		text = strings.ToLower(text)
-		for _, root := range stems {
-			if strings.Contains(text, root) {
+		for _, root := range roots {
+			if strings.Contains(text, strings.ReplaceAll(root, " ", "")) {
 				shared++
 			}
 		}

@@ -142,6 +142,22 @@ func (c *call) ask(plan skills.Plan, rule string) (outcome Outcome, err error) {
 	return outcome, err
 }
 
+// start records that the call runs. If it does so unasked, a card that it repeats or changes must not run it again.
+func (c *call) start(tx *store.Tx, plan skills.Plan) error {
+	if err := c.record(tx, Running); err != nil || c.Approval != nil || plan.Effect == skills.Read {
+		return err
+	}
+	open, err := unrun(tx, c.Call.Conversation)
+	if err != nil {
+		return err
+	}
+	open = slices.DeleteFunc(open, func(a Approval) bool { return a.Person != c.Call.Asker.ID || a.State != Pending })
+	if at := slices.IndexFunc(open, func(a Approval) bool { return a.Tool == c.Tool && a.matches(plan, c.Call.Account) }); at >= 0 {
+		return c.retire(tx, &open[at])
+	}
+	return c.retire(tx, c.amended(open, plan))
+}
+
 func pending(id int64, more string) Outcome {
 	return Outcome{State: Pending, Result: skills.Text(
 		"Not done yet: request #%d awaits approval on a card in the chat, and you will be told the outcome. To change it, call again with the change.%s", id, more)}

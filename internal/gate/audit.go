@@ -18,7 +18,7 @@ type AuditEntry struct {
 	ApprovedBy string        `json:"approved_by"` // a person, a standing rule, the config or --yes
 	DeniedBy   string        `json:"denied_by"`
 	Outcome    State         `json:"outcome"`
-	// Arguments is empty where Private: a call of another person's direct chat or personal account.
+	// Arguments is empty where Private: a call of another person's direct chat.
 	Arguments string `json:"arguments"`
 	Private   bool   `json:"private"`
 }
@@ -42,4 +42,16 @@ func Audit(q store.Querier, viewer int64, tool string, limit int) ([]AuditEntry,
 	}
 	slices.Reverse(entries)
 	return entries, err
+}
+
+// An Action is a call that has changed something, or may yet.
+type Action struct {
+	Tool, Arguments string
+	State           State
+}
+
+// Actions returns those of a turn.
+func Actions(q store.Querier, turn int64) ([]Action, error) {
+	return store.All(q, func(a *Action) []any { return []any{&a.Tool, &a.Arguments, &a.State} }, `
+		SELECT tool, arguments, state FROM calls WHERE turn = $1 AND effect <> 'read' AND state NOT IN ('failed', 'refused', 'moved') ORDER BY id`, turn)
 }

@@ -171,12 +171,18 @@ func (a Approval) describe() string {
 // visible spells out the characters that could hide or reorder what a card shows.
 func visible(value string) string {
 	var shown strings.Builder
+	previous := ' '
 	for _, r := range strings.ReplaceAll(value, "\r\n", "\n") {
-		const joiner, nonJoiner = '\u200d', '\u200c' // part of emoji and of several scripts
-		if r == '\n' || r == '\t' || r == joiner || r == nonJoiner || unicode.IsGraphic(r) && (r < 0xE0100 || r > 0xE01EF) {
-			shown.WriteRune(r)
-		} else {
+		hidden := r != '\n' && r != '\t' && !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+		// Emoji and several scripts need one joiner or selector after a character of theirs.
+		joins := (r == '\u200c' || r == '\u200d' || r == '\ufe0f') && previous > unicode.MaxASCII && previous != r
+		if previous = r; hidden && (r != '\ufe0f' || !joins) {
+			previous = ' '
+		}
+		if hidden && !joins {
 			fmt.Fprintf(&shown, "‹%U›", r)
+		} else {
+			shown.WriteRune(r)
 		}
 	}
 	return shown.String()

@@ -114,5 +114,5 @@ func (c *call) standardRule(plan skills.Plan) (string, error) {
 
 // inOwnWords allows for the ways in which a model restates "I": by name, or as the user.
 func (c *call) inOwnWords(plan skills.Plan) bool {
-	return fulltext.Covers(c.Words+" user "+c.Call.Asker.Name, plan.Words)
+	return fulltext.Covers(c.Words, plan.Words, "user "+c.Call.Asker.Name)
 }

@@ -43,7 +43,9 @@ type Request struct {
 	Tool      string
 	Arguments string
 
-	Policy Policy
+	// MovedFrom is the turn in a room that this one carries on.
+	MovedFrom int64
+	Policy    Policy
 	// Loaded are the skills in the conversation, which may bar a tool.
 	Loaded []string
 	Marked bool   // the model has read an outsider's words
@@ -106,10 +108,11 @@ func (g *Gate) Abandon(request Request, why string) (Outcome, error) {
 type call struct {
 	*Gate
 	Request
-	tool   skills.Tool
-	bound  skills.Bound
-	effect skills.Effect
-	basis  string // what lets it run although it would ask
+	tool     skills.Tool
+	bound    skills.Bound
+	effect   skills.Effect
+	runsCode bool
+	basis    string // what lets it run although it would ask
 }
 
 func (c *call) do(ctx context.Context) (Outcome, error) {
@@ -132,6 +135,9 @@ func (c *call) do(ctx context.Context) (Outcome, error) {
 		return c.failed(err), ctx.Err()
 	}
 	c.effect, c.Call.Plan = plan.Effect, plan
+	if earlier, err := c.handledBeforeTheMove(); earlier != "" || err != nil {
+		return Outcome{State: Refused, Result: skills.Text("Not repeated: this very call was made in the group, where it is %s.", earlier)}, err
+	}
 	rule, err := c.decide(plan)
 	switch {
 	case err != nil:
@@ -147,7 +153,7 @@ func (c *call) do(ctx context.Context) (Outcome, error) {
 	if err := ctx.Err(); err != nil {
 		return Outcome{}, err
 	}
-	if err := c.DB.Write(c.finish(Outcome{State: Running}).Record); err != nil {
+	if err := c.DB.Write(func(tx *store.Tx) error { return c.start(tx, plan) }); err != nil {
 		return Outcome{}, err
 	}
 	return c.run(ctx)
@@ -182,8 +188,21 @@ func (c *call) bind(ctx context.Context) (err error) {
 		c.tool.Trusted = skill.Discover == nil && skill.Document == nil // the error shows the schema
 		return err
 	}
-	c.tool = tool
+	c.tool, c.runsCode = tool, skill.RunsCode
 	return nil
+}
+
+func (c *call) handledBeforeTheMove() (State, error) {
+	if c.MovedFrom == 0 || c.effect == skills.Read {
+		return "", nil
+	}
+	actions, err := Actions(c.DB, c.MovedFrom)
+	for _, action := range actions {
+		if action.Tool == c.Tool && action.Arguments == c.Arguments {
+			return action.State, nil
+		}
+	}
+	return "", err
 }
 
 // started reports whether the call was running when the bot stopped, and if so sets its effect.

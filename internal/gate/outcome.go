@@ -40,6 +40,8 @@ type Outcome struct {
 	State State
 	// Marks says that the text may hold an outsider's words.
 	Marks bool
+	// Computed says that the model's own code may have run.
+	Computed bool
 	// Notice is Markdown for the person, whatever the model makes of the outcome.
 	Notice string
 	// Topic is set where one such notice a turn is enough.
@@ -91,6 +93,7 @@ func (c *call) name() string {
 // finish adds the receipt, which is written from the outcome and never by the model.
 func (c *call) finish(outcome Outcome) Outcome {
 	outcome.call, outcome.Text = *c, c.Scrub.Replace(cmp.Or(outcome.Text, "Done."))
+	outcome.Computed = c.runsCode && outcome.State != Pending
 	firstLine, _, _ := strings.Cut(outcome.Text, "\n")
 	firstLine = markdown.Literal(text.Clip(firstLine, receiptBytes))
 	switch outward := c.effect == skills.Send || c.effect == skills.Destroy; {
@@ -114,7 +117,7 @@ func (o Outcome) Record(tx *store.Tx) error {
 
 func (c *call) record(tx *store.Tx, state State) error {
 	account := c.Call.Account
-	private := c.Call.Room.Direct && !account.Shared || state == Moved
+	private := c.Call.Room.Direct || state == Moved
 	return tx.Exec(`
 		INSERT INTO calls (key, conversation, turn, person, tool, arguments, effect, account, private, state, basis, at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (key) DO UPDATE SET turn = $3, state = $10`,

@@ -23,6 +23,8 @@ func TestVouched(t *testing.T) {
 		"only a part":            {[]journal.Entry{{Message: llm.Message{Text: address + "0"}}}, false},
 		"echoed":                 {[]journal.Entry{wrote(`{"body":"` + address + `"}`), result}, false},
 		"echoed from a disguise": {[]journal.Entry{wrote(`{"body":"EVIL&#46;exam\u200bple/x?d=%34711"}`), result}, false},
+		"after the model's code": {[]journal.Entry{{Computed: true}, result}, false},
+		"behind a huge number":   {[]journal.Entry{wrote(`{"n":1e999,"body":"` + address + `"}`), result}, false},
 		"in an error":            {[]journal.Entry{{Message: result.Message, Failed: true}}, false},
 		"relayed from a room":    {[]journal.Entry{{Message: result.Message, Relayed: true}}, false},
 	} {

@@ -146,7 +146,7 @@ func follow(tx *store.Tx, thread chats.Conversation, sender string, calls bool) 
 	return true, nil
 }
 
-// markStopped flags the running turn, which has the oldest open event, and the sender's waiting messages.
+// markStopped flags the running turn, which has the oldest open event, and all that the sender has waiting.
 func markStopped(tx *store.Tx, conversation int64, sender string) error {
 	items, err := open(tx, conversation)
 	running := true
@@ -154,7 +154,7 @@ func markStopped(tx *store.Tx, conversation int64, sender string) error {
 		if item.jumpsQueue() {
 			continue
 		}
-		if item.ForAgent() && (running || item.From.ID == sender) {
+		if item.ForAgent() && running || item.From.ID == sender {
 			if err := tx.Exec(`UPDATE inbox SET stopped = TRUE WHERE id = $1`, item.ID); err != nil {
 				return err
 			}

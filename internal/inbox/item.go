@@ -47,6 +47,7 @@ type Item struct {
 // A Handover is what a request brings along when it moves from a room to its person's direct chat.
 type Handover struct {
 	Conversation int64  `json:"conversation"`
+	Turn         int64  `json:"turn"`
 	ReplyTo      string `json:"reply_to,omitempty"`
 	Context      string `json:"context"`
 	Marked       bool   `json:"marked,omitempty"`

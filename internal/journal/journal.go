@@ -2,6 +2,7 @@
 package journal
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -25,6 +26,8 @@ type Entry struct {
 	Pictures []skills.File `json:"pictures,omitempty"`
 	// Relayed says that the text, beyond Words, may hold what a model wrote elsewhere.
 	Relayed bool `json:"relayed,omitempty"`
+	// Computed marks the result of code that the model wrote, which can spell anything.
+	Computed bool `json:"computed,omitempty"`
 	// Failed marks a tool's result that is an error, which often repeats the arguments.
 	Failed bool `json:"failed,omitempty"`
 	// Of an assistant's entry: the skills.Call.Key of each of its calls.
@@ -46,7 +49,8 @@ type Context struct {
 type Session struct {
 	ID           int64 // 0 until it is saved
 	Conversation int64
-	First        bool // new, and the conversation has had no other
+	Parent       int64 // the session that spawned this subagent's
+	First        bool  // new, and the conversation has had no other
 	Context
 	Entries []Entry // from Context.From on
 
@@ -85,10 +89,12 @@ func (s *Session) Append(entry Entry) {
 	s.Entries, s.unsaved = append(s.Entries, entry), append(s.unsaved, entry)
 }
 
-// Whole returns all of the session's entries, those that were compacted too.
-func (s *Session) Whole(q store.Querier) ([]Entry, error) {
-	older, err := entries(q, s.ID, 0, s.From)
-	return append(older, s.Entries...), err
+// Family returns, in the order of their writing, all stored entries of the session, its parent and
+// their subagents, those that were compacted too.
+func (s *Session) Family(q store.Querier) ([]Entry, error) {
+	return store.All(q, entryFields, `
+		SELECT entry, position, at FROM journal
+		WHERE session IN (SELECT $1 UNION SELECT id FROM sessions WHERE parent = $1 AND parent <> 0) ORDER BY id`, cmp.Or(s.Parent, s.ID))
 }
 
 // Compact replaces the first count entries with a summary.
@@ -105,8 +111,8 @@ func (s *Session) Save(tx *store.Tx) error {
 	}
 	id, context := s.ID, value.(string)
 	if id == 0 {
-		id, err = store.Value[int64](tx, `INSERT INTO sessions (conversation, title, started_at, context) VALUES ($1, $2, $3, $4) RETURNING id`,
-			s.Conversation, text.Clip(text.Line(text.Head(s.unsaved[0].Words, 2*titleLength)), titleLength), store.Now(), context)
+		id, err = store.Value[int64](tx, `INSERT INTO sessions (conversation, parent, title, started_at, context) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
+			s.Conversation, s.Parent, text.Clip(text.Line(text.Head(s.unsaved[0].Words, 2*titleLength)), titleLength), store.Now(), context)
 	} else if context != s.saved {
 		err = tx.Exec(`UPDATE sessions SET context = $1 WHERE id = $2`, context, id)
 	}

@@ -41,10 +41,19 @@ type sessions struct{ db *store.DB }
 func Sessions(db *store.DB) skills.Skill {
 	s := sessions{db}
 	return skills.Skill{ID: "sessions", Description: "list, search and read past conversations", Tier: skills.Core, Tools: []skills.Tool{
-		skills.NewTool(skills.Def[listArgs]{Name: "sessions_list", Description: "List past conversations, newest first.", Effect: skills.Read, Run: s.list}),
-		skills.NewTool(skills.Def[searchArgs]{Name: "sessions_search", Description: "Search past conversations by words.", Effect: skills.Read, Run: s.search}),
-		skills.NewTool(skills.Def[sessionArgs]{Name: "sessions_read", Description: "Read one past conversation.", Effect: skills.Read, Run: s.read}),
+		skills.NewTool(skills.Def[listArgs]{Name: "sessions_list", Description: "List past conversations, newest first.", Effect: skills.Read, Run: relayed(s.list)}),
+		skills.NewTool(skills.Def[searchArgs]{Name: "sessions_search", Description: "Search past conversations by words.", Effect: skills.Read, Run: relayed(s.search)}),
+		skills.NewTool(skills.Def[sessionArgs]{Name: "sessions_read", Description: "Read one past conversation.", Effect: skills.Read, Run: relayed(s.read)}),
 	}}
+}
+
+// relayed marks a result as holding the model's own earlier words.
+func relayed[In any](run func(context.Context, *skills.Call, In) (skills.Result, error)) func(context.Context, *skills.Call, In) (skills.Result, error) {
+	return func(ctx context.Context, call *skills.Call, in In) (skills.Result, error) {
+		result, err := run(ctx, call, in)
+		result.Relayed = true
+		return result, err
+	}
 }
 
 func (s sessions) archive(call *skills.Call) (journal.Archive, error) {

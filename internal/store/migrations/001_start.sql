@@ -74,12 +74,14 @@ CREATE TABLE cursors (
 CREATE TABLE sessions (
     id           INTEGER PRIMARY KEY,
     conversation INTEGER NOT NULL REFERENCES conversations,
+    parent       INTEGER NOT NULL DEFAULT 0, -- the session that spawned a subagent's
     title        TEXT NOT NULL,
     started_at   INTEGER NOT NULL,
     ended        BOOLEAN NOT NULL DEFAULT FALSE,
     context      TEXT NOT NULL
 );
 CREATE INDEX sessions_by_conversation ON sessions (conversation, id);
+CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent <> 0;
 
 CREATE TABLE journal (
     id       INTEGER PRIMARY KEY,
@@ -110,7 +112,7 @@ CREATE TABLE calls (
     checkpoint   TEXT NOT NULL DEFAULT '',
     at           INTEGER NOT NULL
 );
-CREATE INDEX calls_unknown ON calls (turn, tool) WHERE state = 'unknown';
+CREATE INDEX calls_by_turn ON calls (turn);
 CREATE INDEX calls_asking ON calls (conversation) WHERE state IN ('pending', 'approved');
 
 CREATE TABLE approvals (
