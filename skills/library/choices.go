@@ -128,36 +128,32 @@ func (l *Library) Loosen(id string, loose bool) error {
 	return l.mark(id, kindLoosened, "", "")
 }
 
-var (
-	hostPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:\*\.)?[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63}){0,16}|\[[0-9a-f:.]{2,45}\])(?::\d{1,5})?$`)
-	})
-	packagePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w@][\w@/.:,<>=!~^*+\[\]-]{0,213}$`) })
-)
-
-func hostName(host string) string {
-	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(host)), ".")
-}
-
 // Grant lets a skill's scripts reach a host.
-func (l *Library) Grant(id, host string) error {
-	if !hostPattern().MatchString(hostName(host)) {
-		return problem("Write it like api.example.com, *.example.com or example.com:8443.", "%q is not a host.", text.Clip(host, 100))
+func (l *Library) Grant(id, written string) error {
+	host, err := l.host.ParseHost(written)
+	if err != nil {
+		return err
 	}
-	return l.mark(id, kindHost, on, hostName(host))
+	return l.mark(id, kindHost, on, host)
 }
 
 // Ungrant takes a host back.
-func (l *Library) Ungrant(id, host string) error {
+func (l *Library) Ungrant(id, written string) error {
+	host, err := l.host.ParseHost(written)
+	if err != nil {
+		return err
+	}
 	e, err := l.Find(id)
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(e.Hosts, hostName(host)) {
-		return problem("`bot skills info "+e.ID+"` shows its hosts.", "%s has no grant for %q.", e.ID, text.Clip(host, 100))
+	if !slices.Contains(e.Hosts, host) {
+		return problem("`bot skills info "+e.ID+"` shows its hosts.", "%s has no grant for %s.", e.ID, host)
 	}
-	return l.choose(e, kindHost, nil, hostName(host))
+	return l.choose(e, kindHost, nil, host)
 }
+
+var packagePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w@][\w@/.:,<>=!~^*+\[\]-]{0,213}$`) })
 
 // AddPackages records dependencies that a skill did not declare and an owner approved.
 func (l *Library) AddPackages(id string, names []string) error {
@@ -178,24 +174,25 @@ func (l *Library) Set(id, key, value string) error {
 	if len(value) > maxValue || strings.ContainsRune(value, 0) {
 		return problem("Give text of at most 64 KiB.", "That value cannot be passed to a script.")
 	}
-	k, encode := kindVariable, func() ([]byte, error) { return l.host.Vault.Seal(e.holder().label(key), value) }
 	if at := slices.IndexFunc(e.Settings, func(s manifest.Setting) bool { return s.Key == key }); at >= 0 {
-		k, encode = kindSetting, func() ([]byte, error) { return []byte(value), check(e.Settings[at].Parse(value)) }
-	} else if !manifest.IsVariableName(key) {
+		if _, err := e.Settings[at].Parse(value); err != nil && value != "" {
+			return err
+		}
+		return l.choose(e, kindSetting, []byte(value), key)
+	}
+	if !manifest.IsVariableName(key) {
 		// The key is not repeated: it may be a secret typed in the wrong place.
 		return problem("`bot skills info "+e.ID+"` shows its settings. A variable's name has letters, digits and underscores.",
 			"That is neither a setting of %s nor the name of a variable.", e.ID)
 	}
-	var stored []byte
+	var sealed []byte
 	if value != "" {
-		if stored, err = encode(); err != nil {
+		if sealed, err = l.host.Vault.Seal(e.holder().label(key), value); err != nil {
 			return err
 		}
 	}
-	return l.choose(e, k, stored, key)
+	return l.choose(e, kindVariable, sealed, key)
 }
-
-func check[T any](_ T, err error) error { return err }
 
 // setting falls back on the default if an update has made the chosen value wrong.
 func (e *Entry) setting(s manifest.Setting) json.RawMessage {

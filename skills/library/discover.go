@@ -146,6 +146,9 @@ func checkLimits(files []file, dir string) error {
 		if len(name) > maxPathBytes || len(parts) > maxPathParts || slices.ContainsFunc(parts, func(part string) bool { return len(part) > maxNameBytes }) {
 			return problem("Keep to 16 parts, 255 bytes a part and 1,024 in all.", "The path %q is too long.", text.Clip(name, 100))
 		}
+		if _, err := safePath(name); err != nil {
+			return err
+		}
 		if folded[strings.ToLower(name)] {
 			return problem("Rename one.", "Two files collide at %q where case is ignored.", name)
 		}

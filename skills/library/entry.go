@@ -121,12 +121,12 @@ func (e *Entry) linked() ([]string, error) {
 			for depth(target) > 0 && !strings.HasPrefix(dir+"/", path.Dir(target)+"/") {
 				target = path.Dir(target)
 			}
-			if !strings.HasPrefix(dir+"/", target+"/") && !strings.HasPrefix(target, dir+"/") && checkLimits(e.tree.at(target), path.Dir(target)) == nil {
+			if !strings.HasPrefix(dir+"/", target+"/") && !strings.HasPrefix(target, dir+"/") {
 				places[target] = true
 			}
 		}
 	}
-	return sortedKeys(places), nil
+	return slices.DeleteFunc(sortedKeys(places), func(place string) bool { return checkLimits(e.tree.at(place), path.Dir(place)) != nil }), nil
 }
 
 // reach returns the skill's own files and those that it links to.

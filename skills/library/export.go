@@ -105,5 +105,6 @@ func writeMember(archive *zip.Writer, folder string, m member) error {
 		return err
 	}
 	defer content.Close()
-	return check(io.Copy(out, content))
+	_, err = io.Copy(out, content)
+	return err
 }

@@ -125,7 +125,7 @@ func (b *Batch) store(tx *store.Tx, taken []Staged, options Options) error {
 		}
 		if err := tx.Exec(`INSERT INTO skills (id, bundle, path, hash, source, location, guarded, author, provenance, imported_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-			s.ID, key, s.place, s.Hash, b.Source, b.origin.location, b.origin.guarded, options.Author, options.Provenance, store.Now()); err != nil {
+			s.ID, key, s.place, s.Hash, b.Source, b.origin.location, b.origin.guarded, options.Author, cmp.Or(options.Provenance, s.Provenance), store.Now()); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,9 @@ type Host struct {
 	Getenv     func(string) string
 	HasProgram func(name string) bool // nil: on PATH
 	HasMCP     func(name string) bool // nil: there is none
-	Offline    bool
+	// ParseHost checks a host to be granted, as whatever runs the scripts spells it. nil: any text.
+	ParseHost func(written string) (string, error)
+	Offline   bool
 	// Download fetches a URL that a model chose. nil: as any other URL.
 	Download func(ctx context.Context, url string) (io.ReadCloser, error)
 }
@@ -79,6 +81,9 @@ func New(config Config, host Host) *Library {
 	}
 	if host.HasMCP == nil {
 		host.HasMCP = func(string) bool { return false }
+	}
+	if host.ParseHost == nil {
+		host.ParseHost = func(written string) (string, error) { return written, nil }
 	}
 	if host.Download == nil {
 		host.Download = download

@@ -92,7 +92,7 @@ func (l *Library) stageFrom(ctx context.Context, from origin, progress func(done
 	var t *tree
 	var err error
 	switch {
-	case !from.guarded && source != "" && check(os.Stat(source)) == nil:
+	case !from.guarded && exists(source):
 		if source, err = filepath.Abs(source); err == nil {
 			t, err = l.readLocal(source)
 		}
@@ -113,6 +113,11 @@ func (l *Library) stageFrom(ctx context.Context, from origin, progress func(done
 		return nil, err
 	}
 	return l.stage(ctx, t, source, from, progress)
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
 }
 
 func (l *Library) readLocal(name string) (*tree, error) {

@@ -29,7 +29,7 @@ func (l *Library) Unpack(e *Entry) (root, dir string, err error) {
 		if err := writeTree(target, e.tree, files); err != nil {
 			return "", "", problem("Check that the data folder has room and can be written.", "Cannot unpack the skill %s: %v.", e.ID, err)
 		}
-		l.prune(filepath.Dir(target))
+		l.prune(target)
 	}
 	return filepath.Join(target, rootOf(e.place)), filepath.Join(target, e.dir()), nil
 }
@@ -76,10 +76,11 @@ func (f file) mode() fs.FileMode {
 	return 0o644
 }
 
-func (l *Library) prune(dir string) {
+func (l *Library) prune(current string) {
+	dir := filepath.Dir(current)
 	versions, _ := os.ReadDir(dir)
 	for _, version := range versions {
-		if found, err := version.Info(); err == nil && l.now().Sub(found.ModTime()) > keepUnpacked {
+		if found, err := version.Info(); err == nil && version.Name() != filepath.Base(current) && l.now().Sub(found.ModTime()) > keepUnpacked {
 			_ = os.RemoveAll(filepath.Join(dir, version.Name()))
 		}
 	}

@@ -44,7 +44,7 @@ func (l *Library) PlanUpdate(ctx context.Context, id string) (batch *Batch, diff
 	}
 	batch.Skills, batch.Refused = batch.Skills[at:at+1], nil
 	newer := &batch.Skills[0]
-	newer.ID, newer.Beside, newer.Exists = installed.ID, "", true
+	newer.ID, newer.Provenance, newer.Beside, newer.Exists = installed.ID, installed.Provenance, "", true
 	if diff, err = difference(installed, newer.Entry); err != nil {
 		return nil, "", err
 	}

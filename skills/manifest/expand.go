@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,34 +13,28 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // Expand returns the body with its placeholders filled in, once and literally.
-// arguments is the raw text after $skill-name.
+// arguments is the raw text after $skill-name. Placeholders stay once 4 MiB have been filled in.
 func (p *Package) Expand(directory, importRoot, arguments string) string {
-	words := shellWords(arguments)
-	declared := len(p.arguments) > 0 || p.ArgumentHint != ""
+	values := map[string]string{}
+	for i, word := range shellWords(arguments) {
+		values["$ARGUMENTS["+strconv.Itoa(i)+"]"] = word
+		if len(p.arguments) > 0 || p.ArgumentHint != "" {
+			values["$"+strconv.Itoa(i)] = word
+		}
+		if i < len(p.arguments) {
+			values["$"+p.arguments[i]] = word
+		}
+	}
+	values["{baseDir}"], values["${CLAUDE_SKILL_DIR}"] = directory, directory
+	values["${CLAUDE_PLUGIN_ROOT}"], values["$ARGUMENTS"] = importRoot, arguments
+	room := maxBytes
 	return placeholder().ReplaceAllStringFunc(p.Body, func(found string) string {
-		switch found {
-		case "{baseDir}", "${CLAUDE_SKILL_DIR}":
-			return directory
-		case "${CLAUDE_PLUGIN_ROOT}":
-			return importRoot
-		}
-		if index, ok := strings.CutPrefix(found, "$ARGUMENTS["); ok {
-			if at, err := strconv.Atoi(strings.TrimSuffix(index, "]")); err == nil && at < len(words) {
-				return words[at]
-			}
-			return ""
-		}
 		// A hyphen may be part of a declared name, or the text that follows a name.
-		head, _, _ := strings.Cut(found[1:], "-")
-		for _, name := range []string{found[1:], head} {
-			at, err := strconv.Atoi(name)
-			if err != nil {
-				at = slices.Index(p.arguments, name)
-			}
-			if rest := found[1+len(name):]; name == "ARGUMENTS" {
-				return arguments + rest
-			} else if declared && at >= 0 && at < len(words) {
-				return words[at] + rest
+		head, _, _ := strings.Cut(found, "-")
+		for _, name := range []string{found, head} {
+			if value, ok := values[name]; room > 0 && (ok || strings.HasSuffix(name, "]")) {
+				room -= len(value)
+				return value + found[len(name):]
 			}
 		}
 		return found

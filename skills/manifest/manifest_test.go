@@ -157,6 +157,8 @@ func TestExpand(t *testing.T) {
 	equal(t, "undeclared", plain.Expand("/d", "/r", "$0 {baseDir}"), "/d /d /r <$0 {baseDir}> <{baseDir}> <> $0 $5 $to-do $tomorrow $file-name !`ls`")
 	declared := parse(t, "a", "---\narguments: to file-name\n---\n"+body)
 	equal(t, "declared", declared.Expand("/d", "/r", `don't a\ b`), `/d /d /r <don't a\ b> <a b> <> don't $5 don't-do $tomorrow a b !`+"`ls`")
+	repeated := parse(t, "a", strings.Repeat("$ARGUMENTS ", 10_000)).Expand("", "", strings.Repeat("x", MaxSize))
+	equal(t, "bounded", strings.Count(repeated, "$ARGUMENTS"), 10_000-4)
 	equal(t, "words", shellWords(`'a "b' "c\"d" "" e\`), []string{`a "b`, `c"d`, "", `e\`})
 }
 

@@ -44,7 +44,10 @@ type value struct {
 }
 
 // A decoder has one budget for all that it reads.
-type decoder struct{ values, bytes int }
+type decoder struct {
+	values, bytes int
+	noAliases     bool
+}
 
 func (d *decoder) parse(source string) (*value, error) {
 	var document yaml.Node
@@ -57,7 +60,7 @@ func (d *decoder) parse(source string) (*value, error) {
 func (d *decoder) convert(node *yaml.Node, depth int) (*value, error) {
 	d.values++
 	d.bytes += len(node.Value)
-	if d.values > maxValues || d.bytes > maxBytes || depth > maxDepth {
+	if d.values > maxValues || d.bytes > maxBytes || depth > maxDepth || d.noAliases && node.Kind == yaml.AliasNode {
 		return nil, errTooBig
 	}
 	switch node.Kind {
@@ -172,9 +175,10 @@ func (v *value) structure() *value {
 	if !v.is(scalar) || !strings.HasPrefix(v.string(), "{") && !strings.HasPrefix(v.string(), "[") {
 		return v
 	}
-	parsed, err := parseJSON(v.text)
+	// As YAML first, which keeps the keys' order and allows trailing commas.
+	parsed, err := (&decoder{noAliases: true}).parse(v.text)
 	if err != nil {
-		parsed, _ = new(decoder).parse(v.text)
+		parsed, _ = parseJSON(v.text)
 	}
 	return cmp.Or(parsed, v)
 }
