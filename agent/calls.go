@@ -143,7 +143,7 @@ func (t *turn) gateRequest(call openCall) gate.Request {
 		movedFrom = from.Turn
 	}
 	return gate.Request{
-		MovedFrom: movedFrom, Call: asked, Policy: t.Policy, Loaded: t.session.Skills, Turn: t.Items[0].ID, User: t.Items[0].From.ID,
+		MovedFrom: movedFrom, Call: asked, Policy: t.Policy, Loaded: slices.Concat(t.inherited, t.session.Skills), Turn: t.Items[0].ID, User: t.Items[0].From.ID,
 		Tool: call.Name, Arguments: call.Arguments, Marked: t.session.Marked, Words: t.words,
 		Vouched: func(url string) (bool, error) {
 			entries, err := t.session.Family(t.DB)

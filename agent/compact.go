@@ -23,10 +23,13 @@ const (
 // compact replaces the older entries with a summary, so that the conversation takes at most room.
 // It cuts deep, because each cut costs a model call and the provider's cache.
 func (t *turn) compact(ctx context.Context, room int) {
-	entries := t.session.Entries
+	entries := t.session.Shown()
 	summaryBytes := min(maxSummaryBytes, room/5)
 	cut := cutPoint(entries, room*2/5, room-2*summaryBytes)
 	summary := t.summarise(ctx, entries[:cut], summaryBytes)
+	if cut == len(entries) && cut > 0 && len(entries[cut-1].Pictures) > 0 {
+		t.notify("images", "The image does not fit the model's context, so I am going on without it. An owner can raise `llm.context_tokens`.")
+	}
 	if !slices.ContainsFunc(entries[cut:], func(e journal.Entry) bool { return e.Role == llm.User }) {
 		summary += "\nThe request being worked on: " + text.Clip(t.words, summaryBytes-entryOverhead*2)
 	}

@@ -101,6 +101,9 @@ func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
 		case errors.Is(err, llm.ErrImagesRefused) && slices.ContainsFunc(request.Messages, hasImages):
 			t.session.PicturesFrom = t.session.From + len(t.session.Entries)
 			t.notify("images", "The model refused the image, so I am going on without it. An owner can set `llm.model` to one that sees images.")
+		case errors.Is(err, llm.ErrRefused):
+			t.session.Withhold()
+			return reply, err
 		default:
 			return reply, err
 		}

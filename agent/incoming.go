@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"errand/gateways"
+	"errand/internal/fulltext"
 	"errand/internal/inbox"
 	"errand/internal/journal"
 	"errand/internal/people"
@@ -89,6 +90,11 @@ func (h *hearing) add(ctx context.Context, item inbox.Item) {
 		h.session.Marked, h.entry.Relayed = h.session.Marked || from.Marked, true
 		h.addBlock("Moved here from a group, where this was said", from.Context)
 	}
+	if item.Answers != "" && !h.remembers(item.Answers) {
+		// It may repeat what an earlier context read.
+		h.entry.Relayed = true
+		h.addOutside("In reply to your earlier message", text.Clip(item.Answers, h.share))
+	}
 	if item.Quoted != "" {
 		h.addOutside("Passed on, not the sender's words", h.folder().Cap("quoted.txt", item.Quoted, h.share))
 	}
@@ -105,6 +111,13 @@ func (h *hearing) add(ctx context.Context, item inbox.Item) {
 	case item.Handover == nil && item.Quoted == "" && len(item.Files) == 0 && item.Unreadable == "":
 		h.body.WriteString("[The person only called you.]\n")
 	}
+}
+
+// remembers reports whether a message of the bot, as an app rendered it, is still in the context.
+func (t *turn) remembers(shown string) bool {
+	shared := fulltext.Matcher(shown)
+	all := shared(shown)
+	return slices.ContainsFunc(t.session.Entries, func(e journal.Entry) bool { return e.Role == llm.Assistant && shared(e.Text)*5 >= all*4 })
 }
 
 func (h *hearing) addWords(words string) {

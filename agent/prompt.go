@@ -45,7 +45,7 @@ func (t *turn) load(loads []string) {
 }
 
 func (t *turn) request(ctx context.Context, tools []llm.Tool) (llm.Request, error) {
-	entries := t.session.Entries
+	entries := t.session.Shown()
 	messages := make([]llm.Message, len(entries), len(entries)+1)
 	room := maxPictures
 	for at, entry := range slices.Backward(entries) {

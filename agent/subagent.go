@@ -43,7 +43,7 @@ func Subagents() skills.Skill {
 
 // forSubagents gives tools a copy of the turn, since they run while it may have moved on.
 func (t *turn) forSubagents(ctx context.Context) context.Context {
-	session := journal.Session{ID: t.session.ID, Context: journal.Context{Marked: t.session.Marked}}
+	session := journal.Session{ID: t.session.ID, Context: journal.Context{Marked: t.session.Marked, Skills: t.session.Skills}}
 	return context.WithValue(ctx, parentKey{}, &turn{Agent: t.Agent, Work: t.Work, asker: t.asker, skills: t.skills, words: t.words, session: &session})
 }
 
@@ -70,7 +70,7 @@ func spawn(ctx context.Context, call *skills.Call, in spawnArgs) (skills.Result,
 
 // subagent shares the parent's conversation for files, cards and notices, and keeps its own journal.
 func (t *turn) subagent(key string, in spawnArgs) (child *turn, err error) {
-	child = &turn{Agent: t.Agent, Work: t.Work, asker: t.asker, words: t.words, progress: &outbox.Progress{}, repeats: map[llm.Call]int{}}
+	child = &turn{Agent: t.Agent, Work: t.Work, asker: t.asker, words: t.words, inherited: t.session.Skills, progress: &outbox.Progress{}, repeats: map[llm.Call]int{}}
 	child.skills, err = t.skills.Only("this subagent was not given it.", func(skill skills.Skill) bool {
 		return skill.ID != subagentID && (skill.Tier == skills.Core || slices.Contains(in.Skills, skill.ID))
 	})

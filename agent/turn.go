@@ -45,6 +45,7 @@ type turn struct {
 	spoke bool   // a voice note has gone out
 	// interrupted says that the work waits for an approval or a sign-in, so the reply is not its answer.
 	interrupted bool
+	inherited   []string // the skills that a subagent's parent has loaded, which bar tools for it too
 	repeats     map[llm.Call]int
 	shrunk      int // a smaller context size to try, after the server refused one
 
@@ -182,7 +183,7 @@ func (t *turn) note(entry journal.Entry) {
 	if entry.Words != "" {
 		t.words += entry.Words + "\n"
 	}
-	if said := strings.TrimSpace(entry.Text); entry.Role == llm.Assistant && said != "" && !strings.HasSuffix(t.said, said+"\n\n") {
+	if said := strings.TrimSpace(entry.Text); entry.Role == llm.Assistant && said != "" && !strings.HasSuffix("\n\n"+t.said, "\n\n"+said+"\n\n") {
 		t.said += strings.TrimRight(entry.Text, " \n") + "\n\n"
 	}
 }

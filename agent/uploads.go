@@ -66,6 +66,10 @@ func (h *hearing) takeIn(ctx context.Context, upload upload) error {
 			h.addOutside(label+", too large to show", "")
 			return &skills.Problem{What: fmt.Sprintf("Images can have at most %d MB.", maxPictureBytes>>20), Fix: "Send a smaller one."}
 		}
+		if fit := min(maxPictures, max(1, h.messageBytes(1)/pictureBytes)); len(h.entry.Pictures) >= fit {
+			h.addOutside(label+", not shown", "")
+			return &skills.Problem{What: fmt.Sprintf("One message can show the model %d, of at most %d, at this `llm.context_tokens`.", fit, maxPictures), Fix: "Send the other images separately."}
+		}
 		h.entry.Pictures = append(h.entry.Pictures, file)
 		h.addOutside(label, "")
 		return nil

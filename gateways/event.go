@@ -33,8 +33,10 @@ type Event struct {
 	// escapes, links and mentions made readable.
 	Text string `json:"text,omitempty"`
 	// Quoted holds words that the sender only passed on: a forward, or the message replied to.
-	Quoted string       `json:"quoted,omitempty"`
-	Files  []Attachment `json:"files,omitempty"`
+	Quoted string `json:"quoted,omitempty"`
+	// Answers is the text of the bot's own message, if this replies to one.
+	Answers string       `json:"answers,omitempty"`
+	Files   []Attachment `json:"files,omitempty"`
 	// Unreadable names content that the bot cannot take in, such as "a sticker".
 	Unreadable string `json:"unreadable,omitempty"`
 

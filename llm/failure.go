@@ -144,7 +144,8 @@ func (s server) refused(status int, body []byte, wait time.Duration) *failure {
 	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || status == http.StatusConflict:
 		f.err, f.transient = s.problem("failed"+reason, "Try again in a while."), true
 	default:
-		f.err, f.ofRequest = s.problem("refused the request"+reason, "If it goes on, check "+model+" and the settings beside it."), true
+		fix := "If it goes on, try /new, or check " + model + " and the settings beside it."
+		f.err, f.ofRequest = &skills.Problem{What: s.title() + " refused the request" + reason, Fix: fix, Cause: ErrRefused}, true
 	}
 	return f
 }

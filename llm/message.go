@@ -91,5 +91,8 @@ func (e *OverflowError) Error() string {
 	return fmt.Sprintf("the request exceeds the model's context of %d tokens", e.Limit)
 }
 
+// ErrRefused, in a Problem's chain, says that the server will not take this very request, as when a content filter objects.
+var ErrRefused = errors.New("the request was refused")
+
 // ErrImagesRefused says that the model takes no images, or not one of these.
 var ErrImagesRefused = errors.New("the model refused an image")

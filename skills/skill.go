@@ -56,6 +56,7 @@ type Document struct {
 	Outside    bool
 	OnlyByName bool     // the model may not load it; a person can
 	NotByName  bool     // the reverse
+	Loads      []string // what it needs beside it, as in Result.Loads
 	Bars       []string // tools that are refused while it is loaded
 }
 
@@ -115,7 +116,7 @@ func (s Skill) Load(ctx context.Context, arguments string, wanted []string) (res
 		if err != nil {
 			return result, err
 		}
-		result = Result{Text: s.Instructions + "\n" + written, Outside: d.Outside, Loads: []string{"skills/" + ReadTool}}
+		result = Result{Text: s.Instructions + "\n" + written, Outside: d.Outside, Loads: append([]string{"skills/" + ReadTool}, d.Loads...)}
 	}
 
 	var names, menu []string

@@ -47,6 +47,8 @@ func (s scene) translate(ctx context.Context, m discord.Message) (gateways.Event
 	if earlier := m.Referenced; m.IsReply() && earlier != nil && earlier.Author.ID != s.bot.ID {
 		event.Quoted = discord.JoinLines(earlier.Author.Name()+": "+earlier.Gist(s.guild), event.Quoted)
 		event.Files = append(event.Files, attachments(earlier)...)
+	} else if m.IsReply() && earlier != nil {
+		event.Answers = earlier.Gist(s.guild)
 	}
 	return event, nil
 }

@@ -104,7 +104,7 @@ func (t translator) addReply(event *gateways.Event, m *telegram.Message) {
 		event.Quoted = join(m.ReplyElsewhere.Origin.Name()+": "+m.Quote.Text, event.Quoted)
 	case parent == nil || parent.TopicCreated != nil: // A topic's messages all "reply" to its creation.
 	case parent.From.ID == t.me.ID:
-		event.Addressed = true
+		event.Addressed, event.Answers = true, parent.Text
 	default:
 		author, _ := passedOnFrom(parent)
 		event.Quoted = join(quote(cmp.Or(author, sender(parent).Name), parent), event.Quoted)

@@ -33,7 +33,12 @@ func startAfresh(in *invocation) (string, error) {
 }
 
 // stop only answers: the inbox has ended the turn by now.
-func stop(*invocation) (string, error) { return "Stopped.", nil }
+func stop(in *invocation) (string, error) {
+	if !in.item.Stopped {
+		return "Nothing is running here.", nil
+	}
+	return "Stopped.", nil
+}
 
 func status(in *invocation) (string, error) {
 	session, err := journal.Current(in.tx, in.Conversation.ID)

@@ -119,7 +119,7 @@ func (d *dispatcher) next(ctx context.Context, l lane) (more bool, err error) {
 			cancel(ErrStopped)
 		}
 	case Stop:
-		if err := d.interrupt(l.conversation); err != nil {
+		if err := d.interrupt(); err != nil {
 			return false, err
 		}
 	}
@@ -129,17 +129,20 @@ func (d *dispatcher) next(ctx context.Context, l lane) (more bool, err error) {
 	return len(items) > len(work.Items), nil
 }
 
-func (d *dispatcher) interrupt(conversation int64) error {
-	value, ok := d.running.Load(conversation)
-	if !ok {
-		return nil
-	}
-	current := value.(*run)
-	current.mu.Lock()
-	defer current.mu.Unlock()
-	stopped, err := store.Value[bool](d.DB, `SELECT stopped FROM inbox WHERE id = $1`, current.item)
-	if stopped {
-		current.cancel(ErrStopped)
+// interrupt ends the runs that a /stop has flagged.
+func (d *dispatcher) interrupt() error {
+	type flag struct{ conversation, item int64 }
+	flagged, err := store.All(d.DB, func(f *flag) []any { return []any{&f.conversation, &f.item} },
+		`SELECT conversation, id FROM inbox WHERE state IN ('waiting', 'taken') AND stopped`)
+	for _, f := range flagged {
+		if value, ok := d.running.Load(f.conversation); ok {
+			current := value.(*run)
+			current.mu.Lock()
+			if current.item == f.item {
+				current.cancel(ErrStopped)
+			}
+			current.mu.Unlock()
+		}
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package inbox
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -92,8 +93,8 @@ func (in *Inbox) insert(tx *store.Tx, conversation int64, item Item, reason stri
 	if item.State == Waiting {
 		tx.After(func() { in.wake(lane{conversation, item.jumpsQueue()}) })
 	}
-	return tx.Exec(`INSERT INTO inbox (key, conversation, sender, kind, event, state, reason, at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		item.Key, conversation, item.From.ID, item.Kind, store.JSON(item), item.State, reason, store.Now())
+	return tx.Exec(`INSERT INTO inbox (key, conversation, sender, kind, event, state, reason, stopped, at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		item.Key, conversation, item.From.ID, item.Kind, store.JSON(item), item.State, reason, item.Stopped, store.Now())
 }
 
 // triage sets the item's kind and state, and gives the reason if that state is final.
@@ -124,7 +125,8 @@ func (p *Port) triage(tx *store.Tx, conversation chats.Conversation, item *Item)
 		item.Kind, item.Text, item.Quoted, item.Files = Knock, text.Head(item.Text, 64), "", nil
 		return "", nil
 	case item.Kind == Stop:
-		return "", markStopped(tx, conversation.ID, item.From.ID)
+		item.Stopped, err = markStopped(tx, conversation, item.From.ID)
+		return "", err
 	case item.jumpsQueue():
 		return "", nil
 	}
@@ -147,21 +149,26 @@ func follow(tx *store.Tx, thread chats.Conversation, sender string, calls bool) 
 }
 
 // markStopped flags the running turn, which has the oldest open event, and all that the sender has waiting.
-func markStopped(tx *store.Tx, conversation int64, sender string) error {
-	items, err := open(tx, conversation)
-	running := true
-	for _, item := range items {
-		if item.jumpsQueue() {
-			continue
+// Outside a thread it also reaches the sender's turns in the chat's threads, where some apps put every answer.
+func markStopped(tx *store.Tx, here chats.Conversation, sender string) (found bool, err error) {
+	busy, err := store.All(tx, store.Column[int64], `
+		SELECT DISTINCT i.conversation FROM inbox i JOIN conversations v ON v.id = i.conversation
+		WHERE i.state IN ('waiting', 'taken') AND (v.id = $1 OR v.chat = $2 AND $3 = '')`, here.ID, here.ChatID, here.Place.Thread)
+	for _, conversation := range busy {
+		items, err := open(tx, conversation)
+		if err != nil {
+			return false, err
 		}
-		if item.ForAgent() && running || item.From.ID == sender {
-			if err := tx.Exec(`UPDATE inbox SET stopped = TRUE WHERE id = $1`, item.ID); err != nil {
-				return err
+		for at, item := range slices.DeleteFunc(items, Item.jumpsQueue) {
+			if running := at == 0 && item.ForAgent() && conversation == here.ID; running || item.From.ID == sender {
+				found = true
+				if err := tx.Exec(`UPDATE inbox SET stopped = TRUE WHERE id = $1`, item.ID); err != nil {
+					return false, err
+				}
 			}
 		}
-		running = false
 	}
-	return err
+	return found, err
 }
 
 func (p *Port) enforceLimits(tx *store.Tx, conversation chats.Conversation, item *Item) (reason string, err error) {

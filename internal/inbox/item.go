@@ -3,6 +3,8 @@
 package inbox
 
 import (
+	"slices"
+
 	"errand/gateways"
 	"errand/internal/chats"
 	"errand/internal/outbox"
@@ -35,10 +37,11 @@ const (
 // An Item is a stored event.
 type Item struct {
 	gateways.Event
-	ID      int64 `json:"-"`
-	Kind    Kind  `json:"-"`
-	State   State `json:"-"`
-	Stopped bool  `json:"-"`
+	ID    int64 `json:"-"`
+	Kind  Kind  `json:"-"`
+	State State `json:"-"`
+	// Stopped says that a /stop has reached it. On the /stop itself, it says that there was something to stop.
+	Stopped bool `json:"-"`
 
 	Approvals []int64   `json:"approvals,omitempty"` // of a Decision
 	Handover  *Handover `json:"handover,omitempty"`
@@ -133,5 +136,9 @@ func joining(first Item, items []Item) (joined []Item) {
 // Arrived returns the messages that the turn's person has sent since its last item.
 func (w Work) Arrived(q store.Querier) ([]Item, error) {
 	items, err := open(q, w.Conversation.ID)
+	// What comes after /stop is a new request, and must not end with this turn.
+	if slices.ContainsFunc(items, func(item Item) bool { return item.ID == w.Items[0].ID && item.Stopped }) {
+		return nil, err
+	}
 	return joining(w.Items[len(w.Items)-1], items), err
 }

@@ -4,6 +4,7 @@ package journal
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"errand/internal/store"
@@ -41,6 +42,8 @@ type Context struct {
 	// Marked says that the model has read an outsider's words. It outlasts compaction.
 	Marked bool     `json:"marked,omitempty"`
 	Skills []string `json:"skills,omitempty"` // loaded, in that order
+	// Withheld are the positions of entries that the provider refused, which would spoil every later request.
+	Withheld []int `json:"withheld,omitempty"`
 	// PicturesFrom is the position before which pictures are left out, since the model refused one.
 	PicturesFrom int `json:"pictures_from,omitempty"`
 }
@@ -97,9 +100,34 @@ func (s *Session) Family(q store.Querier) ([]Entry, error) {
 		WHERE session IN (SELECT $1 UNION SELECT id FROM sessions WHERE parent = $1 AND parent <> 0) ORDER BY id`, cmp.Or(s.Parent, s.ID))
 }
 
+// Withhold keeps from the model the entries that it has not answered yet.
+func (s *Session) Withhold() {
+	for _, entry := range slices.Backward(s.Entries) {
+		if entry.Role == llm.Assistant {
+			return
+		}
+		s.Withheld = append(s.Withheld, entry.Position)
+	}
+}
+
+// Shown returns the entries as the model may see them.
+func (s *Session) Shown() []Entry {
+	if len(s.Withheld) == 0 {
+		return s.Entries
+	}
+	shown := slices.Clone(s.Entries)
+	for i, entry := range shown {
+		if slices.Contains(s.Withheld, entry.Position) {
+			shown[i].Text, shown[i].Pictures = "[Left out, since the provider refused a request with it.]", nil
+		}
+	}
+	return shown
+}
+
 // Compact replaces the first count entries with a summary.
 func (s *Session) Compact(count int, summary string) {
 	s.From, s.Summary, s.Entries = s.From+count, summary, s.Entries[count:]
+	s.Withheld = slices.DeleteFunc(s.Withheld, func(position int) bool { return position < s.From })
 }
 
 // Save stores what has changed. Each entry names its position, so the write of a worker

@@ -93,6 +93,9 @@ func (s *sending) deliver(ctx context.Context, d *delivery) error {
 		}
 		parts = make([]markdown.Part, 1)
 	}
+	if err := s.findDraft(ctx, d, parts); err != nil {
+		return err
+	}
 	if d.partsSent >= len(parts) {
 		s.dropDraft(ctx, d)
 		return s.record(d, "sent")
@@ -198,6 +201,22 @@ func (s *sending) persist(ctx context.Context, d *delivery, attempt func(context
 			return err
 		}
 	}
+}
+
+// findDraft settles an unconfirmed draft by sending it again: where the app can tell, that returns the first one.
+func (s *sending) findDraft(ctx context.Context, d *delivery, parts []markdown.Part) error {
+	if d.messageID != unconfirmedDraft {
+		return nil
+	}
+	out := gateways.Outgoing{ID: sendID(d.Key, draftPart), Since: d.added, Place: d.Place, ReplyTo: d.ReplyTo, Text: markdown.Part{Text: "…", Plain: "…"}}
+	if len(parts) > 0 {
+		out.Text = parts[0]
+	}
+	_, err := refusalOf(s.persist(ctx, d, func(ctx context.Context) (err error) {
+		d.messageID, err = d.line.Send(ctx, out)
+		return err
+	}))
+	return err
 }
 
 // dropDraft removes a draft that will not become the reply. At worst it stays.

@@ -80,7 +80,7 @@ func (o *Outbox) Add(tx *store.Tx, m Message) error {
 	tx.After(func() { o.wake(routeOf(m.Place)) })
 	return tx.Exec(`
 		INSERT INTO outbox (key, gateway, chat, message, state, message_id, at) VALUES ($1, $2, $3, $4, 'waiting', $5, $6)
-		ON CONFLICT (key) DO UPDATE SET message = $4, state = 'waiting', at = $6 WHERE outbox.state = 'draft'`,
+		ON CONFLICT (key) DO UPDATE SET message = $4, state = 'waiting' WHERE outbox.state = 'draft'`,
 		m.Key, m.Place.Gateway, m.Place.Chat, store.JSON(m), m.Replaces, store.Now())
 }
 

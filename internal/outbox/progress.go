@@ -21,6 +21,10 @@ const (
 	// draftEvery is a floor: the chat's pace decides.
 	draftEvery = 100 * time.Millisecond
 	draftGrace = 3 * time.Second
+
+	draftPart = "draft"
+	// unconfirmedDraft stands for the id of a draft that may or may not have been posted.
+	unconfirmedDraft = "?"
 )
 
 // Progress shows a reply that is being worked on: a typing sign, the running tool and the text so far.
@@ -131,7 +135,7 @@ func (p *Progress) flush() error {
 }
 
 func (p *Progress) send(ctx context.Context, parts []markdown.Part) (err error) {
-	out := gateways.Outgoing{ID: sendID(p.reply.Key, "draft"), Place: p.reply.Place, ReplyTo: p.reply.ReplyTo, Text: parts[len(parts)-1]}
+	out := gateways.Outgoing{ID: sendID(p.reply.Key, draftPart), Place: p.reply.Place, ReplyTo: p.reply.ReplyTo, Text: parts[len(parts)-1]}
 	if previewer, ok := p.line.Gateway.(gateways.Previewer); ok && !p.noPreview {
 		if err := previewer.Preview(ctx, out); !errors.Is(err, errors.ErrUnsupported) {
 			return err
@@ -143,18 +147,33 @@ func (p *Progress) send(ctx context.Context, parts []markdown.Part) (err error) 
 		return errors.ErrUnsupported
 	}
 	out.Text = parts[0]
-	if p.messageID == "" {
-		// A turn that is resumed after a restart goes on in the draft that it left.
-		if p.messageID, err = store.Value[string](p.sending.db, `SELECT message_id FROM outbox WHERE key = $1`, p.reply.Key); err != nil {
-			return err
-		}
-	}
 	if p.messageID != "" {
 		return editor.Edit(ctx, p.messageID, out)
+	}
+	// The row comes first, so that a draft whose response is lost can still be found. A turn that is
+	// resumed after a restart finds its row here, and goes on in the draft that it left.
+	var known delivery
+	var inserted bool
+	err = p.sending.db.Write(func(tx *store.Tx) (err error) {
+		inserted, err = tx.Change(`INSERT INTO outbox (key, gateway, chat, message, state, message_id, at) VALUES ($1, $2, $3, '{}', 'draft', $4, $5) ON CONFLICT (key) DO NOTHING`,
+			p.reply.Key, out.Place.Gateway, out.Place.Chat, unconfirmedDraft, store.Now())
+		if err == nil {
+			known, _, err = store.One(tx, func(d *delivery) []any { return []any{&d.messageID, store.Time(&d.added)} }, `SELECT message_id, at FROM outbox WHERE key = $1`, p.reply.Key)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if known.messageID != unconfirmedDraft {
+		p.messageID = known.messageID
+		return editor.Edit(ctx, p.messageID, out)
+	}
+	if !inserted {
+		out.Since = known.added
 	}
 	if p.messageID, err = p.line.Send(ctx, out); err != nil {
 		return err
 	}
-	return p.sending.db.Exec(`INSERT INTO outbox (key, gateway, chat, message, state, message_id, at) VALUES ($1, $2, $3, '{}', 'draft', $4, $5)`,
-		p.reply.Key, out.Place.Gateway, out.Place.Chat, p.messageID, store.Now())
+	return p.sending.db.Exec(`UPDATE outbox SET message_id = $1 WHERE key = $2`, p.messageID, p.reply.Key)
 }

@@ -16,15 +16,20 @@ func (d *Directory) Admit(tx *store.Tx, account Account, name string, role Role)
 	if err != nil {
 		return err
 	}
+	promoted := role == Owner && i.granted != Owner
 	i.Account, i.name, i.granted = account, cmp.Or(name, i.name), max(role, i.granted)
 	if err := tx.Exec(`DELETE FROM codes WHERE purpose = $1 AND gateway = $2 AND user_id = $3`, Knock, account.Gateway, account.User); err != nil {
 		return err
 	}
 	if known {
-		return save(tx, i)
+		err = save(tx, i)
+	} else {
+		_, err = d.create(tx, i)
 	}
-	_, err = d.create(tx, i)
-	return err
+	if err != nil || !promoted {
+		return err
+	}
+	return tx.Exec(`UPDATE identities SET owner_rank = (SELECT MAX(owner_rank) + 1 FROM identities) WHERE gateway = $1 AND user_id = $2`, account.Gateway, account.User)
 }
 
 // Revoke takes back what pairing granted to any account of this person. Their data stays.

@@ -15,7 +15,7 @@ func (d *Directory) Owners(q store.Querier) ([]Account, error) {
 		}
 	}
 	paired, err := store.All(q, accountFields,
-		`SELECT gateway, user_id FROM identities WHERE role = $1 ORDER BY person`, Owner)
+		`SELECT gateway, user_id FROM identities WHERE role = $1 ORDER BY owner_rank`, Owner)
 	for _, account := range paired {
 		if !slices.Contains(owners, account) {
 			owners = append(owners, account)
@@ -65,6 +65,11 @@ func (d *Directory) seatOperator(tx *store.Tx) error {
 		owner.person, err = d.create(tx, identity{Account: first})
 	}
 	if err != nil || owner.person == operator.person {
+		return err
+	}
+	// What the last holder of the seat said in the terminal is not the new one's to read.
+	err = tx.Exec(`UPDATE chats SET chat = chat || ':' || id, peer = peer || ':' || id WHERE gateway = $1 AND peer = $2`, Terminal, Operator)
+	if err != nil {
 		return err
 	}
 	operator.person = owner.person

@@ -33,6 +33,11 @@ func Ask(ctx context.Context, in *os.File, out io.Writer, question string) (stri
 	return newDialogue(ctx, in, out).ask(question, ""), ctx.Err()
 }
 
+// AskSecret is Ask, but keeps the answer off the screen.
+func AskSecret(ctx context.Context, in *os.File, out io.Writer, question string) (string, error) {
+	return newDialogue(ctx, in, out).secret(question), ctx.Err()
+}
+
 func (d *dialogue) say(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }
 
 func (d *dialogue) ask(question, standard string) string {

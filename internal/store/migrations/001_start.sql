@@ -14,6 +14,7 @@ CREATE TABLE identities (
     name      TEXT NOT NULL,
     zone      TEXT NOT NULL DEFAULT '', -- as the app reports it
     role      INTEGER NOT NULL DEFAULT 0, -- granted by pairing; the config's roles are never stored
+    owner_rank INTEGER NOT NULL DEFAULT 0, -- the order in which accounts became owners
     member_at INTEGER NOT NULL DEFAULT 0, -- when last seen as a full member of the workspace
     PRIMARY KEY (gateway, user_id)
 ) WITHOUT ROWID;
