@@ -153,6 +153,10 @@ func (s *session) getEvent(ctx context.Context, in eventArgs) (skills.Result, er
 	if err != nil {
 		return skills.Result{}, err
 	}
+	return s.show(ctx, calendarID, event)
+}
+
+func (s *session) show(ctx context.Context, calendarID string, event *api.Event) (skills.Result, error) {
 	rows := []string{reference(calendarID, event)}
 	if event.RecurringEventId != "" {
 		rows = append(rows, "One occurrence of the series "+event.RecurringEventId)

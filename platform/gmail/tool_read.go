@@ -68,9 +68,16 @@ func (box *mailbox) read(ctx context.Context, in readArgs) (skills.Result, error
 	return skills.Result{Text: page}, err
 }
 
+func checkQuery(query string) error {
+	if len(query) > maxQuery {
+		return &skills.Problem{What: fmt.Sprintf("The query is over %d bytes.", maxQuery), Fix: "Search for less at once."}
+	}
+	return nil
+}
+
 func (box *mailbox) search(ctx context.Context, in searchArgs) (skills.Result, error) {
-	if len(in.Query) > maxQuery {
-		return skills.Result{}, &skills.Problem{What: fmt.Sprintf("The query is over %d bytes.", maxQuery), Fix: "Search for less at once."}
+	if err := checkQuery(in.Query); err != nil {
+		return skills.Result{}, err
 	}
 	list := box.users.Messages.List(me).Q(localDates(in.Query, box.zone())).IncludeSpamTrash(hiddenFolders().MatchString(in.Query))
 	return box.list(ctx, list.MaxResults(int64(min(cmp.Or(max(in.Limit, 0), pageSize), maxMails))), in.Page)
@@ -110,7 +117,7 @@ func (box *mailbox) listing(noun string, mails []message, known labels, next str
 		if tags := known.of(m); tags != "" {
 			line += " [" + tags + "]"
 		}
-		if preview := snippet(m); preview != "" {
+		if preview := text.Clip(snippet(m), 140); preview != "" {
 			line += "\n  " + preview
 		}
 		lines = append(lines, line)
@@ -138,7 +145,7 @@ func snippet(m message) string {
 		}
 		return r
 	}, html.UnescapeString(m.Snippet))
-	return text.Clip(text.Line(visible), 140)
+	return text.Line(visible)
 }
 
 // heading is the headers that a forwarded mail may show, so it has no Bcc.

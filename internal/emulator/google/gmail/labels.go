@@ -97,6 +97,7 @@ func (s *Server) trashMessage(box *mailbox, r *google.Request) (any, error) {
 }
 
 func (s *Server) relabel(box *mailbox, m *message, add, remove []string) {
+	m.historyID = box.history.tick()
 	for _, id := range add {
 		if m.has(id) {
 			continue

@@ -28,6 +28,7 @@ type message struct {
 	id, thread string
 	draft      string // the id of the draft that holds it
 	labels     []string
+	historyID  uint64 // of its last change
 	date       time.Time
 	raw        []byte
 	root       *enmime.Part // with each part's bytes in their own charset
@@ -125,7 +126,7 @@ func (m *message) stub() *api.Message {
 
 func (m *message) render(format string, metadataHeaders []string) *api.Message {
 	out := m.stub()
-	out.InternalDate, out.SizeEstimate = m.date.UnixMilli(), int64(len(m.raw))
+	out.HistoryId, out.InternalDate, out.SizeEstimate = m.historyID, m.date.UnixMilli(), int64(len(m.raw))
 	out.Snippet = html.EscapeString(text.Head(text.Line(text.Head(m.words(), 2000)), 200))
 	switch format {
 	case "minimal":

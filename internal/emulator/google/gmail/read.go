@@ -22,24 +22,31 @@ func (b *mailbox) page(r *google.Request, labels []string) (found []*message, ne
 	}
 	matches, everywhere := b.search(r.Query.Get("q")), r.Query.Get("includeSpamTrash") == "true"
 	found = b.where(func(m *message) bool {
-		hidden := !everywhere && (m.has("SPAM") || m.has("TRASH"))
+		hidden := !everywhere && (m.has("SPAM") || m.has("TRASH")) || r.Query.Get("q") != "" && b.unindexed[m.id]
 		return !hidden && !slices.ContainsFunc(labels, func(id string) bool { return !m.has(id) }) && matches(m)
 	})
 	slices.Reverse(found)
+	total = int64(len(found))
+	found, next, err = cut(found, r)
+	return found, next, total, err
+}
+
+// cut returns the page that a request's token and size ask for.
+func cut[T any](found []T, r *google.Request) (page []T, next string, err error) {
 	digits, ours := strings.CutPrefix(cmp.Or(r.Query.Get("pageToken"), pagePrefix+"0"), pagePrefix)
 	start, err := strconv.Atoi(digits)
 	if err != nil || !ours || start < 0 {
-		return nil, "", 0, invalid("Invalid pageToken")
+		return nil, "", invalid("Invalid pageToken")
 	}
 	size, _ := strconv.Atoi(cmp.Or(r.Query.Get("maxResults"), "100"))
 	if size < 1 {
-		return nil, "", 0, invalid("Invalid maxResults")
+		return nil, "", invalid("Invalid maxResults")
 	}
 	end := start + min(size, 500)
 	if end < len(found) {
 		next = pagePrefix + strconv.Itoa(end)
 	}
-	return found[min(start, len(found)):min(end, len(found))], next, int64(len(found)), nil
+	return found[min(start, len(found)):min(end, len(found))], next, nil
 }
 
 func (s *Server) listMessages(box *mailbox, r *google.Request) (any, error) {

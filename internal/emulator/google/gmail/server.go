@@ -28,12 +28,17 @@ type mailbox struct {
 	aliases  []string
 	labels   []*api.Label
 	messages []*message // oldest first
+	history  history
+	// unindexed is nil unless search lags.
+	unindexed map[string]bool
 }
 
 // New adds Gmail to a Google server.
 func New(core *google.Server) *Server {
 	s := &Server{core: core, mailboxes: map[string]*mailbox{}}
 	for method, handler := range map[string]func(*mailbox, *google.Request) (any, error){
+		"getProfile":               s.getProfile,
+		"history.list":             s.listHistory,
 		"messages.list":            s.listMessages,
 		"messages.get":             s.getMessage,
 		"messages.attachments.get": s.getAttachment,
@@ -64,7 +69,7 @@ func New(core *google.Server) *Server {
 func (s *Server) mailbox(address string) *mailbox {
 	address = strings.ToLower(address)
 	if s.mailboxes[address] == nil {
-		s.mailboxes[address] = &mailbox{owner: address, labels: systemLabels()}
+		s.mailboxes[address] = &mailbox{owner: address, labels: systemLabels(), history: history{oldest: 1000, latest: 1000}}
 	}
 	return s.mailboxes[address]
 }
@@ -82,6 +87,10 @@ func (s *Server) file(box *mailbox, m *message, labels ...string) *message {
 	}
 	if m.date.IsZero() {
 		m.date = time.Now()
+	}
+	box.history.add(m)
+	if box.unindexed != nil {
+		box.unindexed[m.id] = true
 	}
 	box.messages = append(box.messages, m)
 	slices.SortStableFunc(box.messages, func(a, b *message) int { return a.date.Compare(b.date) })
@@ -116,6 +125,7 @@ func (b *mailbox) message(id string) (*message, error) {
 }
 
 func (b *mailbox) remove(gone *message) {
+	b.history.tick()
 	b.messages = slices.DeleteFunc(b.messages, func(m *message) bool { return m == gone })
 }
 
