@@ -36,7 +36,8 @@ type Extractor struct {
 	pdf *pdfReader
 }
 
-// New touches nothing. The first PDF leaves the compiled PDF engine in cacheDir.
+// New touches nothing. The first PDF leaves the compiled PDF engine in cacheDir;
+// with none, each PDF pays some seconds to compile it.
 func New(cacheDir string) *Extractor {
 	return &Extractor{pdf: newPDFReader(cacheDir)}
 }

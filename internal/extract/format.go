@@ -21,6 +21,7 @@ const (
 const (
 	headBytes = 4 << 10
 	pdfMagic  = "%PDF-"
+	pdfLeeway = 1 << 10 // how far in readers look for it
 	zipMagic  = "PK\x03\x04"
 	// oleMagic starts both a .doc and an encrypted .docx.
 	oleMagic = "\xd0\xcf\x11\xe0"
@@ -46,7 +47,7 @@ func sniff(head []byte, claimed format) format {
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	holds := func(s string) bool { return bytes.Contains(head, []byte(s)) }
 	switch {
-	case starts(pdfMagic), claimed == formatPDF && holds(pdfMagic):
+	case starts(pdfMagic), claimed == formatPDF && bytes.Contains(head[:min(len(head), pdfLeeway)], []byte(pdfMagic)):
 		return formatPDF
 	case starts(zipMagic) && (claimed == formatWord || holds("word/document") || holds("word/_rels/")),
 		starts(oleMagic) && claimed == formatWord:

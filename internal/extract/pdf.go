@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/klippa-app/go-pdfium"
@@ -23,6 +24,7 @@ const (
 	wasmPageSize = 64 << 10
 	pdfTime      = 5 * time.Minute
 	pdfsAtOnce   = 2
+	idleTime     = 5 * time.Second
 )
 
 // A pdfReader runs PDFium as WebAssembly. Each document gets an engine of its own, which ends with it.
@@ -30,6 +32,7 @@ type pdfReader struct {
 	cacheDir  string
 	slots     chan struct{}
 	timeLimit time.Duration
+	release   atomic.Pointer[time.Timer]
 }
 
 func newPDFReader(cacheDir string) *pdfReader {
@@ -68,7 +71,8 @@ func (r *pdfReader) read(ctx context.Context, data []byte, emit emitter) error {
 }
 
 func (r *pdfReader) withEngine(ctx context.Context, use func(pdfium.Pdfium) error) error {
-	cache, err := wazero.NewCompilationCacheWithDir(r.cacheDir)
+	defer r.releaseLater()
+	cache, err := r.openCache()
 	if err != nil {
 		return fmt.Errorf("open the PDF engine's cache: %w", err)
 	}
@@ -89,6 +93,20 @@ func (r *pdfReader) withEngine(ctx context.Context, use func(pdfium.Pdfium) erro
 		return fmt.Errorf("start the PDF engine: %w", err)
 	}
 	return use(engine)
+}
+
+func (r *pdfReader) openCache() (wazero.CompilationCache, error) {
+	if r.cacheDir == "" {
+		return wazero.NewCompilationCache(), nil
+	}
+	return wazero.NewCompilationCacheWithDir(r.cacheDir)
+}
+
+// releaseLater hands back the memory of ended engines, which an idle process would keep for minutes.
+func (r *pdfReader) releaseLater() {
+	if earlier := r.release.Swap(time.AfterFunc(idleTime, debug.FreeOSMemory)); earlier != nil {
+		earlier.Stop()
+	}
 }
 
 // readPages takes the text in the order in which it was typeset, which keeps columns apart.
@@ -113,7 +131,7 @@ func readPages(engine pdfium.Pdfium, data []byte, emit emitter) error {
 			reason := &refusal{fmt.Sprintf("is corrupt at page %d, or that page needs more than 512 MB of memory", index+1), errSlow.fix}
 			return reason.because(err)
 		}
-		if err := emit(Section{Page: index + 1, Text: strings.ReplaceAll(page.Text, "\r\n", "\n")}); err != nil {
+		if err := emit(Section{Page: index + 1, Text: mend(page.Text)}); err != nil {
 			return err
 		}
 	}

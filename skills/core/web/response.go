@@ -4,17 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"mime"
 	"net/http"
 	"net/url"
 	"path"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/net/html/charset"
 
 	"errand/internal/egress"
+	"errand/internal/extract"
 	"errand/internal/htmltext"
 	"errand/internal/text"
 	"errand/skills"
@@ -72,7 +71,7 @@ func excerpt(response *egress.Response) string {
 	return text.Clip(response.Scrub(body), maxFailure)
 }
 
-func page(_ context.Context, _ *skills.Call, response *egress.Response) (string, error) {
+func page(response *egress.Response) (string, error) {
 	base, _ := url.Parse(response.URL) // without one, links stay relative
 	title, markdown, err := htmltext.Article(decode(response), base)
 	if err != nil {
@@ -90,7 +89,30 @@ func content(ctx context.Context, call *skills.Call, response *egress.Response) 
 	if isText(response) {
 		return decode(response), nil
 	}
-	file, err := call.Files.Save(ctx, fileName(response), mediaType(response), bytes.NewReader(response.Body))
+	return save(ctx, call, response, mediaType(response))
+}
+
+// document gives a PDF's or Word file's text, and keeps the file for the tools that attach or upload one.
+func document(ctx context.Context, documents *extract.Extractor, call *skills.Call, response *egress.Response) (string, error) {
+	words, err := documents.Text(ctx, fileName(response), mediaType(response), bytes.NewReader(response.Body))
+	if problem, ok := errors.AsType[*skills.Problem](err); ok {
+		words = problem.What + " " + problem.Fix
+	} else if err != nil {
+		return "", err
+	}
+	media := mediaType(response)
+	if isText(response) {
+		media = "" // the server is wrong about it
+	}
+	saved, err := save(ctx, call, response, media)
+	if err != nil {
+		return "", err
+	}
+	return response.Scrub("URL: " + response.URL + "\n" + saved + "\n\n" + words), nil
+}
+
+func save(ctx context.Context, call *skills.Call, response *egress.Response, media string) (string, error) {
+	file, err := call.Files.Save(ctx, fileName(response), media, bytes.NewReader(response.Body))
 	if err != nil {
 		return "", err
 	}
@@ -98,13 +120,7 @@ func content(ctx context.Context, call *skills.Call, response *egress.Response) 
 }
 
 func decode(response *egress.Response) string {
-	body := response.Body
-	encoding, name, certain := charset.DetermineEncoding(body, response.Header.Get("Content-Type"))
-	// Its last resort rests on the first kilobyte alone, and would garble JSON that starts in ASCII.
-	if certain || name != "windows-1252" || !utf8.Valid(body) {
-		body, _ = encoding.NewDecoder().Bytes(body) // these decoders replace what they cannot read
-	}
-	return response.Scrub(strings.TrimPrefix(string(body), "\ufeff"))
+	return response.Scrub(extract.Decode(response.Body, response.Header.Get("Content-Type")))
 }
 
 func fileName(response *egress.Response) string {

@@ -1,4 +1,4 @@
-// Package web has the skills that reach URLs of the model's choosing: web reads pages, http calls APIs.
+// Package web has the skills that reach URLs of the model's choosing: web finds and reads pages, http calls APIs.
 package web
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"errand/internal/egress"
+	"errand/internal/extract"
 	"errand/skills"
 )
 
@@ -31,32 +32,69 @@ type fetchArgs struct {
 	URL string `json:"url"`
 }
 
-// Fetch is the skill for reading a page.
-func Fetch(client *egress.Client, offline bool) skills.Skill {
+// An Option adds to what Fetch can do.
+type Option func(*options)
+
+type options struct {
+	search    *SearchConfig
+	documents *extract.Extractor
+}
+
+// WithSearch adds web_search.
+func WithSearch(config SearchConfig) Option { return func(o *options) { o.search = &config } }
+
+// WithDocuments makes web_fetch read PDFs and Word files, which it would otherwise only save.
+func WithDocuments(documents *extract.Extractor) Option {
+	return func(o *options) { o.documents = documents }
+}
+
+// Fetch is the skill for reading a page, and for finding one.
+func Fetch(client *egress.Client, offline bool, with ...Option) skills.Skill {
+	var o options
+	for _, option := range with {
+		option(&o)
+	}
 	client, off := limit(client, offline)
-	return skills.Skill{ID: "web", Description: "read web pages", Tier: skills.Core, Off: off, Tools: []skills.Tool{
+	skill := skills.Skill{ID: "web", Description: "read web pages", Tier: skills.Core, Off: off, Tools: []skills.Tool{
 		skills.NewTool(skills.Def[fetchArgs]{
 			Name: "web_fetch", Description: "Read a web page.", Effect: skills.Read, Always: true,
 			Prepare: func(_ context.Context, call *skills.Call, in fetchArgs) (skills.Plan, error) {
 				return plan(client, call, egress.Request{URL: in.URL})
 			},
 			Run: func(ctx context.Context, call *skills.Call, in fetchArgs) (skills.Result, error) {
-				return fetch(ctx, client, call, egress.Request{URL: in.URL})
+				return fetch(ctx, client, o.documents, call, egress.Request{URL: in.URL})
 			},
 		}),
 	}}
+	if o.search == nil {
+		return skill
+	}
+	search := newSearcher(*o.search, offline)
+	if search == nil {
+		return skill
+	}
+	skill.Description, skill.Check = "search and read the web", search.check
+	if off != "" {
+		skill.Description, skill.Off, skill.Tools = "search the web", "", nil
+	}
+	skill.Tools = append(skill.Tools, search.tool())
+	return skill
 }
 
-func fetch(ctx context.Context, client *egress.Client, call *skills.Call, request egress.Request) (skills.Result, error) {
+func fetch(ctx context.Context, client *egress.Client, documents *extract.Extractor, call *skills.Call, request egress.Request) (skills.Result, error) {
 	response, err := exchange(ctx, client, call, request)
 	if err != nil {
 		return skills.Result{}, err
 	}
-	show := content
-	if isHTML(response) {
-		show = page
+	var body string
+	switch {
+	case documents != nil && extract.IsDocument(response.Body, fileName(response)):
+		body, err = document(ctx, documents, call, response)
+	case isHTML(response):
+		body, err = page(response)
+	default:
+		body, err = content(ctx, call, response)
 	}
-	body, err := show(ctx, call, response)
 	return skills.Result{Text: cmp.Or(body, "The answer is empty.")}, err
 }
 

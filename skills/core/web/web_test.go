@@ -87,6 +87,8 @@ func (s *site) run(skill func(*egress.Client, bool) skills.Skill, args string) (
 	return strings.ReplaceAll(result.Text, s.port, ":PORT"), err
 }
 
+func fetchOnly(client *egress.Client, offline bool) skills.Skill { return Fetch(client, offline) }
+
 func serving(contentType, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Content-Type"] = []string{contentType}
@@ -110,7 +112,7 @@ func TestFetch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, serving(c.contentType, c.body))
-			if got, err := s.run(Fetch, `{"url":"http://api.test:PORT/d/r.pdf"}`); err != nil || got != c.want {
+			if got, err := s.run(fetchOnly, `{"url":"http://api.test:PORT/d/r.pdf"}`); err != nil || got != c.want {
 				t.Errorf("got %.200q, %v\nwant %.200q", got, err, c.want)
 			}
 			if name == "file" && s.saved != c.body {
@@ -161,7 +163,7 @@ func TestPlans(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	got, err = s.bind(Fetch, `{"url":"https://B.test"}`).Prepare(t.Context())
+	got, err = s.bind(fetchOnly, `{"url":"https://B.test"}`).Prepare(t.Context())
 	want = skills.Plan{
 		Effect: skills.Read, Summary: "Read from b.test", Destinations: []string{"b.test"}, URLs: []string{"https://B.test"},
 		Details: []skills.Detail{{Label: "Method", Value: "GET"}, {Label: "URL", Value: "https://B.test"}},
@@ -218,7 +220,7 @@ func TestStatuses(t *testing.T) {
 func TestOffline(t *testing.T) {
 	s := newSite(t, serving("text/plain", "here"))
 	s.offline = true
-	for _, skill := range []func(*egress.Client, bool) skills.Skill{Fetch, HTTP} {
+	for _, skill := range []func(*egress.Client, bool) skills.Skill{fetchOnly, HTTP} {
 		if empty := egress.New(egress.Config{}); skill(empty, true).Off == "" || skill(empty, false).Off != "" || skill(s.client, true).Off != "" {
 			t.Error("it must be off just when it is offline with no host named")
 		}
