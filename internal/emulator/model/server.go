@@ -1,4 +1,4 @@
-// Package model is a strict stand-in for OpenAI's Chat Completions, Responses and audio APIs,
+// Package model is a strict stand-in for OpenAI's Chat Completions, Responses, audio and embeddings APIs,
 // with scripted answers. It can also act out the quirks of the servers that imitate OpenAI.
 package model
 
@@ -31,6 +31,7 @@ type Server struct {
 	speeches   []Speech
 	violations []string
 	audioFails []int
+	embedding  embeddingState
 	thoughts   map[string]thought // by call id
 }
 
@@ -56,6 +57,7 @@ func Start() *Server {
 	mux.Handle("POST /v1/responses", s.handle(s.responses))
 	mux.Handle("POST /v1/audio/speech", s.handle(s.speech))
 	mux.Handle("POST /v1/audio/transcriptions", s.handle(s.transcription))
+	mux.Handle("POST /v1/embeddings", s.handle(s.embeddings))
 	s.routeListings(mux)
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL + "/v1"
