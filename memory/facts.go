@@ -47,10 +47,7 @@ func (v View) Add(tx *store.Tx, statement string, team bool) (Fact, error) {
 	if err != nil {
 		return Fact{}, err
 	}
-	fact := Fact{Scope: v.own, Text: statement, At: time.Now()}
-	if team {
-		fact.Scope = Team
-	}
+	fact := Fact{Scope: v.ScopeFor(team), Text: statement, At: time.Now()}
 	fact.ID, err = store.Value[int64](tx, `
 		INSERT INTO facts (agent, scope, text, author, at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (agent, scope, text) DO UPDATE SET at = $5 RETURNING id`, v.agent, fact.Scope, fact.Text, v.person, store.Now())
@@ -66,11 +63,15 @@ func index(tx *store.Tx, fact Fact) error {
 
 // Get returns a fact in view. One out of view looks like one that does not exist.
 func (v View) Get(q store.Querier, id int64) (Fact, error) {
-	fact, found, err := store.One(q, factFields, selectFacts+`WHERE id = $1 AND agent = $2 AND scope IN ($3, $4)`, id, v.agent, v.own, Team)
+	fact, found, err := v.get(q, id)
 	if err == nil && !found {
 		err = &skills.Problem{What: fmt.Sprintf("There is no fact #%d here.", id), Fix: "List the facts to see their numbers."}
 	}
 	return fact, err
+}
+
+func (v View) get(q store.Querier, id int64) (Fact, bool, error) {
+	return store.One(q, factFields, selectFacts+`WHERE id = $1 AND agent = $2 AND scope IN ($3, $4)`, id, v.agent, v.own, Team)
 }
 
 // Update rewords a fact in view. It keeps its number and scope.
@@ -111,7 +112,7 @@ func remove(tx *store.Tx, id int64) error {
 	return tx.Exec(`DELETE FROM facts_search WHERE rowid = $1`, id)
 }
 
-// Move gives one person's facts to another, when their accounts are linked.
+// Move gives one person's facts and documents to another, when their accounts are linked.
 func Move(tx *store.Tx, from, to int64) error {
 	type owned struct {
 		id          int64
@@ -130,5 +131,5 @@ func Move(tx *store.Tx, from, to int64) error {
 			return err
 		}
 	}
-	return nil
+	return moveDocuments(tx, personal(from), personal(to))
 }

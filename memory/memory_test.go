@@ -2,7 +2,6 @@ package memory
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -90,25 +89,5 @@ func TestRecallIsBoundedAndStartsWithMatches(t *testing.T) {
 func TestAnOverlongFactIsRefused(t *testing.T) {
 	if _, err := Clean(strings.Repeat("é", MaxFactLength+1)); err == nil {
 		t.Fatal("no error")
-	}
-}
-
-func BenchmarkRecallAmong100000(b *testing.B) {
-	db, random := storetest.Open(b), rand.New(rand.NewPCG(1, 2))
-	words := rand.NewZipf(random, 1.1, 30, 30_000)
-	sentence := func() string {
-		return fmt.Sprintf("w%d w%d w%d w%d w%d w%d", words.Uint64(), words.Uint64(), words.Uint64(), words.Uint64(), words.Uint64(), words.Uint64())
-	}
-	for person := range int64(100) {
-		statements := make([]string, 1000)
-		for i := range statements {
-			statements[i] = sentence()
-		}
-		add(b, db, direct(person), statements...)
-	}
-	for b.Loop() {
-		if _, err := direct(7).Recall(db, sentence(), false, func(Fact) bool { return false }); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package memory keeps facts, each within the scope of a person, a room or the team.
+// Package memory keeps and searches facts and documents, each within the scope of a person, a room or the team.
 package memory
 
 import (
@@ -7,7 +7,7 @@ import (
 	"errand/skills"
 )
 
-// A Scope says who may see a fact.
+// A Scope says who may see a fact or a document.
 type Scope string
 
 // Team is the scope of what everyone may see.
@@ -26,7 +26,7 @@ func (s Scope) Label() string {
 	return "team"
 }
 
-// A View is what one person may see of an agent's facts in one room: Own and Team.
+// A View is what one person may see of an agent's facts and documents in one room: Own and Team.
 type View struct {
 	agent  string
 	own    Scope
@@ -40,6 +40,17 @@ func ViewOf(call *skills.Call) View {
 		view.own = Scope("r" + strconv.FormatInt(call.Room.ID, 10))
 	}
 	return view
+}
+
+// TeamView sees and adds what is the whole team's, and nothing else.
+func TeamView(agent string, person int64) View { return View{agent: agent, own: Team, person: person} }
+
+// ScopeFor is the scope of what is added here, for the whole team if team is set.
+func (v View) ScopeFor(team bool) Scope {
+	if team {
+		return Team
+	}
+	return v.own
 }
 
 // Own is the scope of a fact made here.

@@ -21,7 +21,7 @@ func (v View) List(q store.Querier, offset, limit int) ([]Fact, error) {
 	// Each half walks the index and stops early, which one query with IN would not.
 	return store.All(q, factFields, `
 		SELECT * FROM (`+selectFacts+`WHERE agent = $1 AND scope = $2 ORDER BY id DESC LIMIT $4 + $5) own UNION ALL
-		SELECT * FROM (`+selectFacts+`WHERE agent = $1 AND scope = $3 ORDER BY id DESC LIMIT $4 + $5) team
+		SELECT * FROM (`+selectFacts+`WHERE agent = $1 AND scope = $3 AND $2 <> $3 ORDER BY id DESC LIMIT $4 + $5) team
 		ORDER BY id DESC LIMIT $4 OFFSET $5`, v.agent, v.own, Team, limit, offset)
 }
 
@@ -38,11 +38,15 @@ func (v View) Search(q store.Querier, question string, limit int) ([]Fact, error
 // Recall picks the facts to show with a message, less those that shown says the model already has.
 // opening is set for the first message of a context.
 func (v View) Recall(q store.Querier, message string, opening bool, shown func(Fact) bool) ([]Fact, error) {
+	return v.recall(q, opening, shown, func() ([]Fact, error) { return v.Search(q, message, recallMatches) })
+}
+
+func (v View) recall(q store.Querier, opening bool, shown func(Fact) bool, search func() ([]Fact, error)) ([]Fact, error) {
 	newest, err := v.List(q, 0, openingFacts)
 	if len(newest) == 0 {
 		return nil, err
 	}
-	matches, err := v.Search(q, message, recallMatches)
+	matches, err := search()
 	var picked []Fact
 	pick := func(facts []Fact, budget int) {
 		for _, fact := range facts {
