@@ -1,0 +1,30 @@
+package sandbox_test
+
+import (
+	"os/exec"
+	"testing"
+	"time"
+
+	"errand/skills/sandbox"
+)
+
+// BenchmarkWarmRun alternates a bare and a confined run of one script, so that both meet the same load.
+func BenchmarkWarmRun(b *testing.B) {
+	box := sandbox.New(sandbox.Config{}, b.TempDir())
+	job := sandbox.Job{Command: []string{"/usr/bin/python3", "-c", "print(6 * 7)"}, Workspace: b.TempDir()}
+	var bare, confined time.Duration
+	box.HasProgram("python3")
+	for b.Loop() {
+		start := time.Now()
+		if _, err := exec.Command(job.Command[0], job.Command[1:]...).Output(); err != nil {
+			b.Fatal(err)
+		}
+		between := time.Now()
+		if result, err := box.Run(b.Context(), job); err != nil || result.Stdout != "42\n" {
+			b.Fatal(result, err)
+		}
+		bare, confined = bare+between.Sub(start), confined+time.Since(between)
+	}
+	b.ReportMetric(bare.Seconds()*1000/float64(b.N), "bare-ms")
+	b.ReportMetric((confined-bare).Seconds()*1000/float64(b.N), "extra-ms")
+}
