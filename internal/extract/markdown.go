@@ -3,6 +3,7 @@ package extract
 import (
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"errand/internal/htmltext"
 )
@@ -65,8 +66,9 @@ func (m *markdownReader) line(line string) error {
 	first, continues := !m.started, m.inBlock
 	m.started, m.inBlock = true, false
 	indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
-	marks := bare[:len(bare)-len(strings.TrimLeft(bare, bare[:min(1, len(bare))]))]
-	rest := bare[len(marks):]
+	opener, _ := utf8.DecodeRuneInString(bare)
+	rest := strings.TrimLeft(bare, string(opener))
+	marks := bare[:len(bare)-len(rest)]
 	switch {
 	case m.fence != "":
 		if rest == "" && strings.HasPrefix(marks, m.fence) {
@@ -75,7 +77,7 @@ func (m *markdownReader) line(line string) error {
 	case bare == "":
 	case first && bare == "---", strings.HasPrefix(marks, "~~~"), strings.HasPrefix(marks, "```") && !strings.Contains(rest, "`"):
 		m.fence = marks
-	case !indented && marks[0] == '#' && len(marks) <= 6 && strings.IndexAny(rest, " \t") == 0:
+	case !indented && opener == '#' && len(marks) <= 6 && strings.IndexAny(rest, " \t") == 0:
 		if open := strings.TrimRight(rest, "#"); strings.HasSuffix(open, " ") {
 			rest = open
 		}

@@ -7,6 +7,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
+// lineEndHyphen is PDFium's mark in a word that was broken across two lines.
+const lineEndHyphen = '\ufffe'
+
 // mend undoes what typesetting does to words: TeX draws "é" as "´" and then "e", and bullets come from symbol fonts.
 func mend(page string) string {
 	const accents, marks = "´¨ˆ˜ˇ˘˚˙˝¸", "\u0301\u0308\u0302\u0303\u030c\u0306\u030a\u0307\u030b\u0327"
@@ -23,7 +26,7 @@ func mend(page string) string {
 				continue
 			}
 		}
-		if !unicode.Is(unicode.Co, in[i]) {
+		if in[i] != lineEndHyphen && !unicode.Is(unicode.Co, in[i]) {
 			out.WriteRune(in[i])
 		}
 	}

@@ -126,14 +126,32 @@ func readPages(engine pdfium.Pdfium, data []byte, emit emitter) error {
 		return errPages
 	}
 	for index := range count.PageCount {
-		page, err := engine.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}}})
+		page, err := pageText(engine, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: index}})
 		if err != nil {
 			reason := &refusal{fmt.Sprintf("is corrupt at page %d, or that page needs more than 512 MB of memory", index+1), errSlow.fix}
 			return reason.because(err)
 		}
-		if err := emit(Section{Page: index + 1, Text: mend(page.Text)}); err != nil {
+		if err := emit(Section{Page: index + 1, Text: mend(page)}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// pageText asks for all characters at once, where the library's GetPageText makes a call for each.
+func pageText(engine pdfium.Pdfium, page requests.Page) (string, error) {
+	loaded, err := engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _, _ = engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
+	chars, err := engine.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+	if err != nil || chars.Count <= 0 {
+		return "", err
+	}
+	found, err := engine.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: chars.Count})
+	if err != nil {
+		return "", err
+	}
+	return found.Text, nil
 }

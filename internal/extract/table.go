@@ -50,7 +50,7 @@ func readTable(source io.Reader, emit emitter) error {
 		case header != nil:
 			hasRows = true
 			err = emit(Section{Heading: strings.Join(title, " > "), Text: labelled(header, row)})
-		case line < sampleLines && (2*len(cells) <= width || strings.HasPrefix(cells[0], "# ")):
+		case line < sampleLines && isTitle(row, width):
 			title = append(title, strings.Join(cells, " "))
 		default:
 			header = row
@@ -63,6 +63,12 @@ func readTable(source io.Reader, emit emitter) error {
 		return nil
 	}
 	return emit(Section{Text: strings.Join(append(title, strings.Join(filled(header), "; ")), "\n")})
+}
+
+// isTitle tells a sparse row above the header from a header that leaves only its corner empty.
+func isTitle(row []string, width int) bool {
+	count := len(filled(row))
+	return 2*count <= width && (row[0] != "" || count < width-1)
 }
 
 func newRows(source io.Reader, separator rune) *csv.Reader {
