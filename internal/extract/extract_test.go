@@ -110,7 +110,10 @@ func (r *endless) Read(p []byte) (int, error) {
 func TestSectionsComeBeforeTheFileEnds(t *testing.T) {
 	for _, name := range []string{"a.txt", "a.md", "a.csv"} {
 		content, first := &endless{text: "a,b\n"}, ""
-		for section := range New("").Sections(t.Context(), name, "", content) {
+		for section, err := range New("").Sections(t.Context(), name, "", content) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			first = section.Text
 			break
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -66,9 +67,9 @@ func TestAPageWithoutTextKeepsItsNumber(t *testing.T) {
 
 func TestAnEngineEndsWithItsReader(t *testing.T) {
 	e := New(engineCache)
-	for page := range e.Sections(t.Context(), "a.pdf", "", strings.NewReader(sample(t, "tex.pdf"))) {
-		if page.Page != 1 || len(e.pdf.slots) != 1 {
-			t.Errorf("page %d, %d engines", page.Page, len(e.pdf.slots))
+	for page, err := range e.Sections(t.Context(), "a.pdf", "", strings.NewReader(sample(t, "tex.pdf"))) {
+		if err != nil || page.Page != 1 || len(e.pdf.slots) != 1 {
+			t.Errorf("page %d, %d engines, %v", page.Page, len(e.pdf.slots), err)
 		}
 		break
 	}
@@ -78,6 +79,19 @@ func TestAnEngineEndsWithItsReader(t *testing.T) {
 	if len(e.pdf.slots) != 0 {
 		t.Errorf("%d engines remain", len(e.pdf.slots))
 	}
+}
+
+func TestMorePDFsThanEnginesAllGetRead(t *testing.T) {
+	e := New(engineCache)
+	var readers sync.WaitGroup
+	for range pdfsAtOnce + 1 {
+		readers.Go(func() {
+			if got, err := e.Text(t.Context(), "a.pdf", "", strings.NewReader(pdfOf("4 0 R", 1))); err != nil || got != "[Page 1]\nHello" {
+				t.Errorf("got %q, %v", got, err)
+			}
+		})
+	}
+	readers.Wait()
 }
 
 func TestMend(t *testing.T) {
