@@ -16,7 +16,9 @@ llm:
   # fallbacks:
   #   - {base_url: "http://127.0.0.1:8080/v1", model: local}
 
-# At OpenAI both have defaults. Elsewhere, naming a model switches them on.
+# At OpenAI all three have defaults. Elsewhere, naming a model switches them on.
+embeddings:
+  model: ""               # without one, documents and facts are searched by keyword
 transcription:
   model: ""
 speech:
@@ -54,6 +56,26 @@ http:
   # A secret that the bot adds for one host, and the model never sees:
   # credentials:
   #   - {host: api.github.com, value: "Bearer ${GITHUB_TOKEN}"}
+
+search:                   # with none of these, Tavily's keyless mode is tried
+  tavily_api_key: ${TAVILY_API_KEY}
+  brave_api_key: ${BRAVE_API_KEY}
+  searxng_url: ${SEARXNG_URL}
+
+routines: []
+# - {name: standup, cron: "25 9 * * mon-fri", remind: Standup in five minutes.}
+
+budgets:                  # caps for one day
+  routine: {tokens: 1000000}
+
+skills:
+  paths: []               # folders of skills, watched for edits
+  execution: sandbox      # sandbox | container | host | disabled
+
+# mcp:
+#   - {name: tracker, url: "https://mcp.example.com/mcp", headers: {Authorization: "Bearer ${TRACKER_TOKEN}"}}
+# openapi:
+#   - {name: pets, spec: ./pets.yaml}
 
 agents:
   - name: default

@@ -5,14 +5,18 @@ package agent
 import (
 	"context"
 	"io"
+	"time"
 
 	"errand/gateways"
+	"errand/internal/budget"
+	"errand/internal/files"
 	"errand/internal/gate"
 	"errand/internal/inbox"
 	"errand/internal/outbox"
 	"errand/internal/people"
 	"errand/internal/store"
 	"errand/llm"
+	"errand/memory"
 	"errand/skills"
 )
 
@@ -48,4 +52,9 @@ type Agent struct {
 	Gateways    map[string]gateways.Gateway
 	Transcriber Transcriber // nil if there is none
 	Speaker     Speaker
+	Reader      *files.Reader
+	Memory      *memory.Engine
+	Ledger      *budget.Ledger
+	Routines    Routines
+	Now         func() time.Time
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"errand/internal/budget"
 	"errand/internal/files"
 	"errand/internal/journal"
+	"errand/internal/outbox"
 	"errand/internal/store"
 	"errand/llm"
 	"errand/skills"
@@ -116,10 +118,28 @@ func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
 
 func hasImages(message llm.Message) bool { return len(message.Images) > 0 }
 
+// complete makes a model call within the day's budgets, and charges it to them.
 func (t *turn) complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
-	reply, err := t.Model.Complete(ctx, request)
-	if err == nil {
-		t.pending = append(t.pending, func(tx *store.Tx) error { return journal.RecordUse(tx, t.Name, t.asker.ID, reply) })
+	spender := budget.Spender{Agent: t.Name, Person: t.asker.ID}
+	if occurrence := t.Items[0].Occurrence; occurrence != nil {
+		spender.Routine = occurrence.Routine
 	}
-	return reply, err
+	warnings, err := t.Ledger.Check(t.DB, spender)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	for _, warning := range warnings {
+		t.send(outbox.Message{Key: warning.Key, Text: "⚠️ " + warning.Text})
+	}
+	reply, err := t.Model.Complete(ctx, request)
+	if err != nil {
+		return reply, err
+	}
+	if reply.Usage == (llm.Usage{}) {
+		// A server that tells no counts must not be free of the caps.
+		fixed, history := t.sizes(request.Tools)
+		reply.Usage = llm.Usage{Input: (fixed + history) / tokenBytes, Output: entryBytes(journal.Entry{Message: reply.Message}) / tokenBytes}
+	}
+	t.pending = append(t.pending, func(tx *store.Tx) error { return t.Ledger.Record(tx, spender, reply.Model, reply.Usage) })
+	return reply, nil
 }

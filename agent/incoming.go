@@ -57,12 +57,18 @@ func (t *turn) hear(ctx context.Context, items []inbox.Item) (heard bool, err er
 		return false, nil
 	}
 
+	return true, h.close(ctx, items[len(items)-1].At)
+}
+
+// close puts the time, the sender and recalled facts before the text, and appends it.
+func (h *hearing) close(ctx context.Context, at time.Time) error {
+	t := h.turn
 	opening := len(t.session.Entries) == 0
-	facts, err := memory.ViewOf(t.call("")).Recall(t.DB, h.entry.Words, opening, t.hasShown)
+	facts, err := t.Memory.Recall(ctx, memory.ViewOf(t.call("")), h.entry.Words, opening, t.hasShown)
 	if err != nil {
-		return false, err
+		return err
 	}
-	header := t.header(items[len(items)-1].At)
+	header := t.header(at)
 	for _, fact := range facts {
 		if len(header)+len(fact.Text) < t.resultBytes(1) {
 			header += recalled(fact)
@@ -71,7 +77,7 @@ func (t *turn) hear(ctx context.Context, items []inbox.Item) (heard bool, err er
 	h.entry.Role, h.entry.Speaker, h.entry.Text = llm.User, t.asker.Name, header+strings.TrimSuffix(h.body.String(), "\n")
 	h.entry.Text, h.entry.Words = t.Gate.Scrub.Replace(h.entry.Text), t.Gate.Scrub.Replace(h.entry.Words)
 	t.append(h.entry)
-	return true, nil
+	return ctx.Err()
 }
 
 func (t *turn) header(at time.Time) string {
@@ -102,7 +108,7 @@ func (h *hearing) add(ctx context.Context, item inbox.Item) {
 		h.addFile(ctx, upload{Attachment: file, passedOn: item.Quoted != "", alone: item.Text == ""})
 	}
 	if item.Unreadable != "" {
-		h.notify(item.Key, "I cannot take in "+item.Unreadable+". I read text, images, text files and voice notes.")
+		h.notify(item.Key, "I cannot take in "+item.Unreadable+". I read text, images, documents and voice notes.")
 	}
 	switch {
 	case item.Text != "":

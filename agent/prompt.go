@@ -26,7 +26,10 @@ func (t *turn) systemPrompt() string {
 	if t.Instructions != "" {
 		prompt += t.Instructions + "\n"
 	}
-	return prompt + "Skills, which get_skill loads:\n" + t.skills.Listing()
+	if listing := t.skills.Listing(); listing != "" {
+		prompt += "Skills, which get_skill loads:\n" + listing
+	}
+	return prompt
 }
 
 func (t *turn) tools(ctx context.Context) (offered []llm.Tool) {

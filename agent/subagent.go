@@ -18,6 +18,7 @@ import (
 )
 
 const (
+	noAnswer        = "(no answer)"
 	subagentID      = "subagent"
 	subagentTimeout = 20 * time.Minute
 )
@@ -57,43 +58,40 @@ func spawn(ctx context.Context, call *skills.Call, in spawnArgs) (skills.Result,
 		return skills.Result{}, err
 	}
 	answer, err := child.work(ctx)
-	if err != nil && (ctx.Err() == nil || errors.Is(context.Cause(ctx), inbox.ErrStopped)) {
-		if closing := child.abandonCalls("the subagent was stopped."); closing == nil {
-			_ = child.commit(child.postCards) // the failure to report is err
-		}
-	}
-	if errors.Is(err, errMoved) {
-		err = skills.ErrPersonal
-	}
 	return skills.Result{Text: answer, Outside: child.session.Marked}, err
 }
 
-// subagent shares the parent's conversation for files, cards and notices, and keeps its own journal.
-func (t *turn) subagent(key string, in spawnArgs) (child *turn, err error) {
-	child = &turn{Agent: t.Agent, Work: t.Work, asker: t.asker, words: t.words, inherited: t.session.Skills, progress: &outbox.Progress{}, repeats: map[llm.Call]int{}}
-	child.skills, err = t.skills.Only("this subagent was not given it.", func(skill skills.Skill) bool {
-		return skill.ID != subagentID && (skill.Tier == skills.Core || slices.Contains(in.Skills, skill.ID))
-	})
-	if err != nil {
-		return nil, err
-	}
+// child shares this turn's conversation for files, cards and notices, and keeps its own journal under key.
+func (t *turn) child(key string, set *skills.Set) (child *turn, err error) {
+	child = &turn{Agent: t.Agent, Work: t.Work, asker: t.asker, skills: set, progress: new(outbox.Progress), repeats: map[llm.Call]int{}}
 	var own chats.Conversation
 	err = t.DB.Write(func(tx *store.Tx) (err error) {
 		own, err = chats.Ensure(tx, t.Name+"/"+key, t.Conversation.Place, t.Conversation.Peer)
 		return err
 	})
+	if err == nil {
+		child.session, err = journal.Current(t.DB, own.ID)
+	}
+	return child, err
+}
+
+func (t *turn) subagent(key string, in spawnArgs) (*turn, error) {
+	set, err := t.skills.Only("this subagent was not given it.", func(skill skills.Skill) bool {
+		return skill.ID != subagentID && (skill.Tier == skills.Core || slices.Contains(in.Skills, skill.ID))
+	})
 	if err != nil {
 		return nil, err
 	}
-	if child.session, err = journal.Current(t.DB, own.ID); err != nil {
+	child, err := t.child(key, set)
+	if err != nil {
 		return nil, err
 	}
-	if child.session.Parent = t.session.ID; !child.session.First {
+	child.words, child.inherited, child.session.Parent = t.words, t.session.Skills, t.session.ID
+	if !child.session.First {
 		return child, nil
 	}
-
 	child.session.Marked = t.session.Marked
-	task := []string{child.header(time.Now()) + "Do this task for the assistant, and answer with the result alone.\n" + in.Task}
+	task := []string{child.header(t.Now()) + "Do this task for the assistant, and answer with the result alone.\n" + in.Task}
 	for _, id := range in.Skills {
 		skill, found := child.skills.Skill(id)
 		if !found || !skill.Listed() {
@@ -105,7 +103,19 @@ func (t *turn) subagent(key string, in spawnArgs) (child *turn, err error) {
 	return child, nil
 }
 
-func (t *turn) work(ctx context.Context) (answer string, err error) {
+// work runs a child to its answer. One that fails, but for a shutdown, leaves no call open and no card unposted.
+func (t *turn) work(ctx context.Context) (string, error) {
+	answer, err := t.workOn(ctx)
+	if err != nil && (ctx.Err() == nil || errors.Is(context.Cause(ctx), inbox.ErrStopped)) && t.abandonCalls("the task was stopped.") == nil {
+		_ = t.commit(t.postCards) // the failure to report is err
+	}
+	if errors.Is(err, errMoved) {
+		err = skills.ErrPersonal
+	}
+	return answer, err
+}
+
+func (t *turn) workOn(ctx context.Context) (answer string, err error) {
 	if last := len(t.session.Entries) - 1; last >= 0 && t.session.Entries[last].Role == llm.Assistant && len(t.session.Entries[last].Calls) == 0 {
 		return t.session.Entries[last].Text, nil
 	}
@@ -118,7 +128,7 @@ func (t *turn) work(ctx context.Context) (answer string, err error) {
 			return "", err
 		}
 		if len(reply.Message.Calls) == 0 {
-			reply.Message.Text = cmp.Or(reply.Message.Text, "(no answer)")
+			reply.Message.Text = cmp.Or(reply.Message.Text, noAnswer)
 			t.session.Append(journal.Entry{Message: reply.Message})
 			return reply.Message.Text, t.commit()
 		}

@@ -57,7 +57,9 @@ type turn struct {
 func (a *Agent) Answer(ctx context.Context, work inbox.Work) error {
 	t := &turn{Agent: a, Work: work, repeats: map[llm.Call]int{}}
 	first := work.Items[0]
-	t.progress = a.Outbox.Progress(ctx, work.Reply(""), first.MessageID)
+	if t.progress = new(outbox.Progress); first.Kind != inbox.Routine {
+		t.progress = a.Outbox.Progress(ctx, work.Reply(""), first.MessageID)
+	}
 	defer t.progress.Stop()
 
 	asker, role, err := a.People.Find(a.DB, people.Account{Gateway: first.Place.Gateway, User: first.From.ID})
@@ -75,6 +77,9 @@ func (a *Agent) Answer(ctx context.Context, work inbox.Work) error {
 		return t.abort(inbox.Ignored, "no longer admitted", "")
 	}
 
+	if first.Kind == inbox.Routine {
+		return t.runRoutine(ctx)
+	}
 	if err = t.run(ctx); errors.Is(err, errMoved) {
 		err = t.move(ctx)
 	}

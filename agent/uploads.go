@@ -74,12 +74,12 @@ func (h *hearing) takeIn(ctx context.Context, upload upload) error {
 		h.addOutside(label, "")
 		return nil
 	}
-	content, err := files.Text(file, files.Content(h.DB, file))
+	content, err := h.Reader.Read(ctx, file, files.Content(h.DB, file))
 	if err == nil {
 		h.addOutside(label, files.Page(file, content, 0, min(h.share, files.MaxPage)))
 		return nil
 	}
-	h.addOutside(label+", which you cannot read since it is not UTF-8 text, but tools can pass on", "")
+	h.addOutside(label+", which you cannot read, but tools can pass on: "+err.Error(), "")
 	if errors.Is(err, files.ErrNotText) && !upload.alone {
 		return nil
 	}

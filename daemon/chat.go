@@ -26,7 +26,9 @@ import (
 const (
 	// attachedWatchEvery is how soon a terminal beside a daemon notices a reply.
 	attachedWatchEvery = 10 * time.Millisecond
-	stopPatience       = 6 * time.Second
+	// daemonChat is the terminal chat of a daemon that has no gateway.
+	daemonChat   = "daemon"
+	stopPatience = 6 * time.Second
 )
 
 var errDaemonGone = &skills.Problem{What: "The daemon has stopped.", Fix: "Your message is stored: run `bot chat` again for the answer."}
@@ -84,10 +86,13 @@ func (b *Bot) Chat(ctx context.Context, chat Chat) (err error) {
 	} else {
 		err = c.converse(ctx)
 	}
-	if ctx.Err() != nil {
-		return c.interrupt()
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	if err := c.interrupt(); err != nil || chat.Message == nil {
+		return err
+	}
+	return errors.New("interrupted before the reply")
 }
 
 // terminalChat returns the person and the direct chat behind a name.
@@ -102,7 +107,7 @@ func (b *Bot) terminalChat(chat Chat) (from gateways.Sender, conversation chats.
 	}
 	place := gateways.Place{Gateway: terminal.Name, Chat: from.ID}
 	if chat.AsDaemon {
-		place.Chat = "daemon"
+		place.Chat = daemonChat
 	}
 	if agent != b.agents[0] {
 		place.Chat = agent.Name + "/" + place.Chat

@@ -2,43 +2,59 @@ package daemon
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
+	"errand/internal/budget"
 	"errand/internal/config"
 	"errand/internal/egress"
 	"errand/internal/people"
+	"errand/internal/routines"
 	"errand/llm"
 	"errand/platform/discord"
 	"errand/platform/slack"
 	"errand/platform/telegram"
 	"errand/skills/core/contacts"
+	"errand/skills/core/web"
+	"errand/skills/mcp"
+	"errand/skills/openapi"
 )
 
 // Config is the whole config file.
 type Config struct {
-	DataDir       string           `yaml:"data_dir" env:"BOT_DATA_DIR" path:"true"`
-	Offline       bool             `yaml:"offline" env:"BOT_OFFLINE"`
-	Timezone      string           `yaml:"timezone" env:"BOT_TIMEZONE"`
-	LogLevel      string           `yaml:"log_level" env:"BOT_LOG_LEVEL"`
-	LLM           llm.Config       `yaml:"llm"`
-	Transcription llm.AudioConfig  `yaml:"transcription"`
-	Speech        llm.SpeechConfig `yaml:"speech"`
-	Gateways      Gateways         `yaml:"gateways"`
-	Platform      Platform         `yaml:"platform"`
-	HTTP          egress.Config    `yaml:"http"`
-	People        []contacts.Entry `yaml:"people"`
-	PublicURL     string           `yaml:"public_url" env:"BOT_PUBLIC_URL"`
-	Console       Console          `yaml:"console"`
-	Agents        []Agent          `yaml:"agents"`
+	DataDir       string            `yaml:"data_dir" env:"BOT_DATA_DIR" path:"true"`
+	Offline       bool              `yaml:"offline" env:"BOT_OFFLINE"`
+	Timezone      string            `yaml:"timezone" env:"BOT_TIMEZONE"`
+	LogLevel      string            `yaml:"log_level" env:"BOT_LOG_LEVEL"`
+	LLM           llm.Config        `yaml:"llm"`
+	Embeddings    llm.AudioConfig   `yaml:"embeddings"`
+	Transcription llm.AudioConfig   `yaml:"transcription"`
+	Speech        llm.SpeechConfig  `yaml:"speech"`
+	Gateways      Gateways          `yaml:"gateways"`
+	Platform      Platform          `yaml:"platform"`
+	HTTP          egress.Config     `yaml:"http"`
+	People        []contacts.Entry  `yaml:"people"`
+	PublicURL     string            `yaml:"public_url" env:"BOT_PUBLIC_URL"`
+	Console       Console           `yaml:"console"`
+	Skills        Skills            `yaml:"skills"`
+	MCP           []mcp.Config      `yaml:"mcp"`
+	OpenAPI       []openapi.Config  `yaml:"openapi"`
+	Routines      []routines.Config `yaml:"routines"`
+	Budgets       budget.Config     `yaml:"budgets"`
+	Search        web.SearchConfig  `yaml:"search"`
+	Agents        []Agent           `yaml:"agents"`
 	// MailDomains are the team's own.
 	MailDomains []string `yaml:"mail_domains"`
+
+	file string // which no script may read
 }
 
 // Gateways has a block for each chat app.
@@ -52,6 +68,9 @@ type Gateways struct {
 func LoadConfig(path string) (Config, error) {
 	var c Config
 	err := config.Load(path, os.Getenv, &c)
+	if path != "" && err == nil {
+		c.file, err = filepath.Abs(path)
+	}
 	return c, err
 }
 
@@ -65,6 +84,11 @@ func (c Config) Validate() error {
 	}
 	if _, err := c.logLevel(); err != nil {
 		return &config.KeyError{Key: "log_level", What: "is not a level", Fix: "use debug, info, warn or error"}
+	}
+	for i, routine := range c.Routines {
+		if slices.ContainsFunc(c.Routines[:i], func(earlier routines.Config) bool { return earlier.Name == routine.Name }) {
+			return &config.KeyError{Key: fmt.Sprintf("routines[%d].name", i), What: "is that of an earlier routine", Fix: "choose another"}
+		}
 	}
 	return c.validateAgents()
 }

@@ -2,9 +2,14 @@ package daemon
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"strings"
 	"testing"
+	"time"
 
+	"errand/gateways"
+	"errand/gateways/terminal"
 	"errand/internal/emulator/model"
 	"errand/llm"
 	"errand/skills"
@@ -42,6 +47,13 @@ func (h *harness) say(lines ...string) string {
 		h.Fatal(err)
 	}
 	return out.String()
+}
+
+// interject stores a message while a turn runs. The same words are the same event.
+func (h *harness) interject(ctx context.Context, words string) error {
+	from, conversation, err := h.terminalChat(Chat{})
+	event := gateways.Event{Key: words, Place: conversation.Place, Direct: true, From: from, At: time.Now(), Text: words}
+	return errors.Join(err, h.inbox.Port(&terminal.Gateway{}).Store(ctx, event))
 }
 
 // calls makes the model answer each message with these calls, then repeat the last result.

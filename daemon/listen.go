@@ -1,11 +1,14 @@
 package daemon
 
 import (
+	"cmp"
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
+	"errand/internal/routines"
 	"errand/platform/google"
 )
 
@@ -23,21 +26,46 @@ func (c Console) address() string {
 	return *c.Listen
 }
 
-// listen serves the end of a sign-in by redirect. If it cannot, people can still paste the address back.
-func (b *Bot) listen() (stop func()) {
-	address := b.config.Console.address()
-	if b.config.PublicURL == "" || address == "" || !b.config.Platform.Google.Enabled() {
-		return func() {}
+func (c Config) hookURL() string {
+	if c.Console.address() == "" {
+		return ""
 	}
-	listener, err := net.Listen("tcp", address)
+	return strings.TrimSuffix(cmp.Or(c.PublicURL, "http://"+c.Console.address()), "/") + routines.HookPath
+}
+
+// A listener serves webhooks and the end of a sign-in. It opens its port only once one of them needs it.
+type listener struct {
+	*Bot
+	server *http.Server
+	failed bool
+}
+
+func (l *listener) start() {
+	address := l.config.Console.address()
+	if l.server != nil || address == "" {
+		return
+	}
+	socket, err := net.Listen("tcp", address)
 	if err != nil {
-		slog.Error("sign-ins cannot complete by redirect until console.listen names a free address", "error", err)
-		return func() {}
+		if !l.failed {
+			slog.Error("webhooks and sign-ins by redirect are off until console.listen names a free address", "error", err)
+		}
+		l.failed = true
+		return
 	}
-	slog.Info("listening", "address", listener.Addr())
 	routes := http.NewServeMux()
-	routes.Handle("GET "+google.CallbackPath, b.google.Callback())
-	server := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }() // it ends only by Close
-	return func() { _ = server.Close() }
+	routes.HandleFunc("POST "+routines.HookPath+"{id}", l.scheduler.Webhooks)
+	if l.config.Platform.Google.Enabled() {
+		routes.Handle("GET "+google.CallbackPath, l.google.Callback())
+	}
+	server := &http.Server{Handler: routes, ReadTimeout: 30 * time.Second, IdleTimeout: time.Minute}
+	l.server = server
+	go func() { _ = server.Serve(socket) }() // it ends only by Close
+	slog.Info("listening", "address", socket.Addr())
+}
+
+func (l *listener) stop() {
+	if l.server != nil {
+		_ = l.server.Close()
+	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"errand/internal/chats"
 	"errand/internal/commands"
-	"errand/internal/egress"
 	"errand/internal/outbox"
 	"errand/internal/people"
 	"errand/internal/store"
@@ -54,9 +53,8 @@ func (b *Bot) platformSkills(workspace *slack.Client) []skills.Skill {
 		b.commands.Connectors = map[string]commands.Connector{google.Name: googleConnector{b.google}}
 		sources = append(sources, b.correspondents(mail))
 	}
-	guarded := egress.New(c.HTTP)
 	return []skills.Skill{
-		web.Fetch(guarded, c.Offline), web.HTTP(guarded, c.Offline), contacts.Skill(sources...),
+		web.Fetch(b.guarded, c.Offline, web.WithSearch(c.Search), web.WithDocuments(b.extractor)), web.HTTP(b.guarded, c.Offline), contacts.Skill(sources...),
 		mail, calendar.Skill(b.google), drive.Skill(b.google),
 	}
 }

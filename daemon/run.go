@@ -41,7 +41,6 @@ func (b *Bot) Run(ctx context.Context, console io.Writer) error {
 	if err := b.offerPairing(console); err != nil {
 		return err
 	}
-	defer b.listen()()
 	ctx, cancel := context.WithCancel(ctx)
 	defer b.serve(ctx, scope{dispatches: true})()
 	defer cancel()
@@ -110,7 +109,19 @@ func (b *Bot) serve(ctx context.Context, s scope) (wait func()) {
 		waits, every = append(waits, b.inbox.Start(ctx, b.handler(), s.only)), watchEvery
 	}
 	var watching sync.WaitGroup
-	watching.Go(func() { b.db.Watch(ctx, every, func() error { return errors.Join(b.outbox.Scan(), b.inbox.Scan()) }) })
+	if s.dispatches && s.only == 0 {
+		watching.Go(func() { b.schedule(ctx) })
+	}
+	if s.dispatches {
+		watching.Go(func() { b.memory.Run(ctx) })
+	}
+	watching.Go(func() {
+		b.db.Watch(ctx, every, func() error {
+			b.scheduler.Wake()
+			b.memory.Wake()
+			return errors.Join(b.outbox.Scan(), b.inbox.Scan())
+		})
+	})
 	return func() {
 		for _, wait := range append(waits, watching.Wait) {
 			wait()
@@ -125,6 +136,7 @@ func (b *Bot) handler() inbox.Handler {
 		answerers[a.Name] = &agent.Agent{
 			Name: a.Name, Instructions: a.Instructions, Model: models[a.Name], Skills: a.skills, Policy: a.Approvals,
 			Gate: b.gate, Speaker: b.voice, DB: b.db, People: b.people, Inbox: b.inbox, Outbox: b.outbox, Gateways: b.gateways,
+			Memory: b.memory, Reader: b.reader, Ledger: b.ledger, Routines: b.scheduler, Now: b.scheduler.Now,
 		}
 		if transcriber := llm.NewTranscriber(b.config.Transcription, b.config.LLM); transcriber != nil {
 			answerers[a.Name].Transcriber = transcriber

@@ -20,6 +20,7 @@ import (
 	"errand/skills"
 	"errand/skills/core"
 	"errand/skills/core/calc"
+	"errand/skills/core/kb"
 )
 
 // An app is a chat service: its gateway, the skill that the same credentials switch on, and who may write.
@@ -61,11 +62,13 @@ func menu() (listed []telegram.Command) {
 func (b *Bot) coreSkills() []skills.Skill {
 	return []skills.Skill{
 		core.Loader(),
-		core.Memory(b.db),
-		core.Files(),
+		core.Memory(b.db, b.memory),
+		kb.Skill(b.memory, b.extractor, b.guarded),
+		core.Files(b.reader),
 		core.Speech(b.voice),
 		core.Sessions(b.db),
 		calc.Skill(),
+		b.scheduler.Skill(),
 		agent.Subagents(),
 	}
 }

@@ -2,26 +2,111 @@ package daemon
 
 import (
 	"slices"
+	"sync"
 
 	"errand/skills"
+	"errand/skills/library"
 )
 
 // A staffed agent is one with its skills.
 type staffed struct {
 	Agent
 	bot *Bot
-	set *skills.Set
+
+	mu      sync.Mutex
+	entries []*library.Entry // from which set was built
+	set     *skills.Set
 }
 
-func (a *staffed) skills() (*skills.Set, error) { return a.set, nil }
+// skills returns the set, built anew if the library has changed.
+func (a *staffed) skills() (*skills.Set, error) {
+	entries, err := a.bot.library.Entries()
+	if err != nil {
+		return nil, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.set == nil || len(entries) != len(a.entries) || len(entries) > 0 && &entries[0] != &a.entries[0] {
+		set, err := a.build(entries)
+		if err != nil {
+			return nil, err
+		}
+		a.entries, a.set = entries, set
+	}
+	return a.set, nil
+}
 
-func (a *staffed) build() (err error) {
+func (a *staffed) build(entries []*library.Entry) (*skills.Set, error) {
 	list := slices.Clone(a.bot.compiled)
-	for i, skill := range list {
-		if skill.Tier != skills.Core && a.Skills != nil && !a.lists(skill.ID) {
-			list[i].Off = skills.NotAllowed
+	compiled, taken := map[string]int{}, map[string]string{}
+	for at, skill := range list {
+		if compiled[skill.ID] = at; !a.allows(skill) {
+			list[at].Off = skills.NotAllowed + ": the agent " + a.Name + " does not list it under `skills`."
+		}
+		for _, tool := range skill.Tools {
+			taken[tool.Name] = skill.ID
 		}
 	}
-	a.set, err = skills.NewSet(list...)
-	return err
+	// The built-in packs come first, so that a large library cannot push them out of the listing.
+	for _, builtin := range []bool{true, false} {
+		for _, entry := range entries {
+			if (entry.Source == library.Builtin) != builtin {
+				continue
+			}
+			written := a.bot.written(entry, taken)
+			if !a.enables(entry) {
+				written.Off = skills.NotAllowed + ": an owner can run `bot skills enable " + entry.ID + " --agent " + a.Name + "`."
+			}
+			switch at, clash := compiled[entry.ID]; {
+			case !clash:
+				list = append(list, written)
+			case written.Off != "":
+			case list[at].Off != "":
+				list[at] = written
+			default:
+				// A written skill named like a built-in one adds to it, and never takes its tools away.
+				list[at].Document, list[at].Tools = written.Document, slices.Concat(list[at].Tools, written.Tools)
+			}
+		}
+	}
+	return skills.NewSet(list...)
+}
+
+func (a Agent) allows(skill skills.Skill) bool {
+	return skill.Tier == skills.Core || a.Skills == nil || a.lists(skill.ID)
+}
+
+func (a Agent) enables(entry *library.Entry) bool {
+	chosen := slices.Contains(entry.EnabledFor, a.Name) || a.lists(entry.ID)
+	return !slices.Contains(entry.DisabledFor, a.Name) && (chosen || !entry.Imported && a.Skills == nil)
+}
+
+// A SkillRow describes a skill as one agent has it.
+type SkillRow struct {
+	ID          string      `json:"id"`
+	Name        string      `json:"name"`
+	Description string      `json:"description"`
+	Tier        skills.Tier `json:"tier"`
+	Source      string      `json:"source"`
+	Enabled     bool        `json:"enabled"`
+	Ready       bool        `json:"ready"`
+	Reason      string      `json:"reason"` // why it is not ready
+}
+
+// SkillRows lists every skill. A written one stands in for a built-in one of its id.
+func (b *Bot) SkillRows(name string) (rows []SkillRow, err error) {
+	agent, err := b.agent(name)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := b.library.Entries()
+	for _, skill := range b.compiled {
+		if skill.Description != "" && !slices.ContainsFunc(entries, func(e *library.Entry) bool { return e.ID == skill.ID }) {
+			rows = append(rows, SkillRow{skill.ID, skill.ID, skill.Description, skill.Tier, library.Builtin, skill.Off == "" && agent.allows(skill), skill.Off == "", skill.Off})
+		}
+	}
+	for _, e := range entries {
+		rows = append(rows, SkillRow{e.ID, e.Name, e.Description, skills.AddOn, e.Source, agent.enables(e), e.Off == "", e.Off})
+	}
+	return rows, err
 }

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"errand/agent"
-	"errand/gateways"
-	"errand/gateways/terminal"
 	"errand/internal/emulator/model"
+	"errand/internal/inbox"
+	"errand/internal/store"
 	"errand/skills"
 )
 
@@ -168,9 +168,7 @@ func TestASecretNeverReachesTheModelOrTheChat(t *testing.T) {
 func TestAMessageJoinsTheRunningTurn(t *testing.T) {
 	var h *harness
 	h = newHarness(t, 128_000, tool("test_wait", skills.Read, func(ctx context.Context) (string, error) {
-		from, conversation, err := h.terminalChat(Chat{})
-		event := gateways.Event{Key: "late", Place: conversation.Place, Direct: true, From: from, At: time.Now(), Text: "make it blue"}
-		return "waited", errors.Join(err, h.inbox.Port(&terminal.Gateway{}).Store(ctx, event, event))
+		return "waited", errors.Join(h.interject(ctx, "make it blue"), h.interject(ctx, "make it blue"))
 	}))
 	h.model.Respond(func(r model.Request) model.Reply {
 		if len(r.Messages) == 1 {
@@ -219,4 +217,56 @@ func BenchmarkTurn(b *testing.B) {
 	h := newHarness(b, 8192)
 	b.ResetTimer()
 	h.say(slices.Repeat([]string{"hello"}, b.N)...)
+}
+
+func TestARefusedMessageDoesNotSpoilTheNext(t *testing.T) {
+	h := newHarness(t, 128_000)
+	h.model.Respond(func(r model.Request) model.Reply {
+		if strings.Contains(string(r.Body), "forbidden") {
+			return model.Reply{Status: http.StatusBadRequest, Error: "content filter"}
+		}
+		return model.Reply{Text: "Fine."}
+	})
+	if out := h.say("hi", "forbidden", "hello"); !strings.Contains(out, "refused the request") || strings.Count(out, "Fine.") != 2 {
+		t.Fatal(out)
+	}
+}
+
+func TestAnAnswerThatEndsLikeTheTextBeforeItIsKept(t *testing.T) {
+	h := newHarness(t, 128_000)
+	h.model.Respond(func(r model.Request) model.Reply {
+		if r.Last().Role == "tool" {
+			return model.Reply{Text: "7"}
+		}
+		return model.Reply{Text: "Let me work out 49 / 7", Calls: []model.Call{{Name: "calc_eval", Arguments: `{"expression":"49/7"}`}}}
+	})
+	h.has(h.say("go"), "49 / 7\n\n7\n")
+}
+
+func TestAMessageAfterStopIsAnswered(t *testing.T) {
+	var h *harness
+	h = newHarness(t, 128_000, tool("test_slow", skills.Write, func(ctx context.Context) (string, error) {
+		return "done", errors.Join(h.interject(ctx, "/stop"), h.interject(ctx, "do this instead"))
+	}))
+	h.model.Respond(func(r model.Request) model.Reply {
+		if len(r.Messages) == 1 {
+			return model.Reply{Calls: []model.Call{{Name: "test_slow"}}}
+		}
+		return model.Reply{Text: "Answering " + r.Last().Text}
+	})
+	h.has(h.say("go"), "do this instead")
+}
+
+func TestAFloodIsRefusedPastTheLimitAndTheRestIsAnswered(t *testing.T) {
+	h := newHarness(t, 128_000)
+	for i := range inbox.MaxWaiting + 5 {
+		if err := h.interject(t.Context(), fmt.Sprint("message ", i)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	h.has(h.say(), "200 of your messages are waiting")
+	states, err := store.All(h.db, store.Column[string], `SELECT state || ' ' || COUNT(*) FROM inbox GROUP BY state ORDER BY state`)
+	if got := strings.Join(states, ", "); got != "answered 200, failed 5" || err != nil {
+		t.Fatalf("got %s, %v", got, err)
+	}
 }

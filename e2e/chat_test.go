@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"slices"
 	"strings"
 	"testing"
 
@@ -255,4 +256,48 @@ func TestChatSkillsFollowTheRoomsRules(t *testing.T) {
 		w.lacks(w.dm(w.ben).ask(read, "result: Error"), "merger")
 		w.lacks(w.in(open, w.ana).ask(read, "result: Error"), "merger")
 	})
+}
+
+func TestStopInAChannelReachesTheAskersThread(t *testing.T) {
+	w := newWorld(t, "slack")
+	reached, _ := w.hold()
+	ana := w.start().in(w.NewGroup("ops", false, w.ana), w.ana)
+	ana.say("slow")
+	w.await("the model", reached)
+	ana.quiet("!stop")
+	ana.expect("Stopped.")
+	w.await("the model call to end", w.model.Requests()[0].Context.Done())
+	w.dm(w.ana).ask("!stop", "Nothing is running")
+}
+
+func TestAReplyToAForgottenAnswerBringsItBack(t *testing.T) {
+	for _, name := range []string{"telegram", "discord"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, name)
+			ana := w.start().dm(w.ana)
+			ana.say("say The ferry leaves at nine")
+			reply := emulator.Post{Text: "translate this", ReplyTo: ana.expect("ferry").ID}
+			ana.post(reply)
+			ana.expect("heard: translate")
+			w.lacks(w.prompt(), "In reply to")
+			ana.ask("/new", "Started afresh")
+			ana.post(reply)
+			ana.expect("heard: translate")
+			w.has(w.prompt(), "The ferry leaves at nine")
+		})
+	}
+}
+
+func TestImagesThatDoNotFitAreNamed(t *testing.T) {
+	w := newWorld(t, "slack")
+	w.section("llm")["context_tokens"] = 8192
+	var picture bytes.Buffer
+	w.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	ana := w.start().dm(w.ana)
+	ana.post(emulator.Post{Text: "look", Files: slices.Repeat([]emulator.File{{Name: "dot.png", MIME: "image/png", Data: picture.Bytes()}}, 5)})
+	ana.expect("heard: look")
+	ana.expect("llm.context_tokens")
+	if shown := w.model.Requests()[0].Last().Images; shown != 1 {
+		t.Fatalf("the model saw %d images", shown)
+	}
 }

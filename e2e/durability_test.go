@@ -117,3 +117,19 @@ func TestOneBrokenGatewayStopsNoOther(t *testing.T) {
 func TestASecondDaemonIsRefused(t *testing.T) {
 	newWorld(t, "telegram").start().fails("already running", "run")
 }
+
+func TestADraftWhoseResponseIsLostBecomesTheReply(t *testing.T) {
+	for _, name := range []string{"slack", "discord"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, name)
+			_, release := w.hold()
+			ana := w.start().dm(w.ana)
+			w.Board().Fail(emulator.DropResponse)
+			ana.say("slow")
+			ana.glimpse("Beginning")
+			release()
+			ana.expect("Beginning and end.")
+			ana.said("Beginning", 1)
+		})
+	}
+}

@@ -51,11 +51,21 @@ func (g *workspace) outward() []string {
 	return slices.Concat(g.mail.Outward(), g.calendar.Outward(), g.drive.Outward())
 }
 
+const linkPattern = `(http://[^\s<>)|\]]*code_challenge[^\s<>)|\]]*)`
+
+// wantLinks counts the messages with a sign-in link, which one message may show twice.
+func (c *chat) wantLinks(want int) {
+	c.w.Helper()
+	if got := len(slices.DeleteFunc(c.replies(), func(m emulator.Message) bool { return !strings.Contains(m.Text, "code_challenge") })); got != want {
+		c.w.Fatalf("%d sign-in links, want %d:\n%s", got, want, c.transcript())
+	}
+}
+
 // link returns the sign-in link that the bot has just sent.
 func (c *chat) link() string {
 	c.w.Helper()
 	m := c.expectThat("a sign-in link", func(m emulator.Message) bool { return strings.Contains(m.Text, "code_challenge") })
-	return c.w.find(seen(m), `(http://[^\s<>)|]*code_challenge[^\s<>)|]*)`)
+	return c.w.find(seen(m), linkPattern)
 }
 
 func (c *chat) connect(email string, untick ...string) {

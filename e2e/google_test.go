@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -47,7 +46,7 @@ func TestEachPersonConnectsTheirOwnAccount(t *testing.T) {
 		g.deliverSecret(benMail)
 		ben := w.start().dm(w.ben)
 		ben.ask(readInbox+"\ncall calendar_list_events {}", "result: Error")
-		ben.said("code_challenge=", 1)
+		ben.wantLinks(1)
 		redirect := g.Consent(ben.link(), benMail, "drive")
 		ben.ask("here: "+redirect, benMail)
 		w.lacks(ben.ask(readInbox, "review of "+benMail), anaMail)
@@ -126,7 +125,7 @@ func TestADeadGrantSendsOneMessage(t *testing.T) {
 	g.Revoke(benMail)
 	ben.ask(readInbox+"\ncall calendar_list_events {}\ncall drive_search {}", "result: Error")
 	link := ben.link()
-	ben.said("code_challenge=", 2) // that of /connect, and this one
+	ben.wantLinks(2) // that of /connect, and this one
 	ben.ask(g.Consent(link, benMail), benMail)
 	g.deliverSecret(benMail)
 	ben.ask(readInbox, "Salary review")
@@ -143,7 +142,7 @@ func TestConnectingFromTheCommandLineWorksInTheRunningDaemon(t *testing.T) {
 	w.must(err)
 	w.must(connect.Start())
 	printed.wait(t, "the question", func(text string) bool { return strings.Contains(text, "The address:") })
-	_, err = fmt.Fprintln(typed, g.Consent(w.find(printed.String(), `(http://[^\s<>)]*code_challenge[^\s<>)]*)`), anaMail))
+	_, err = fmt.Fprintln(typed, g.Consent(w.find(printed.String(), linkPattern), anaMail))
 	w.must(err)
 	w.must(connect.Wait())
 	w.dm(w.ana).ask(readInbox, "Salary review")
@@ -152,10 +151,8 @@ func TestConnectingFromTheCommandLineWorksInTheRunningDaemon(t *testing.T) {
 func TestAPublicURLCompletesTheSignInByRedirect(t *testing.T) {
 	w := newWorld(t, "telegram")
 	g := w.withGoogle()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	w.must(err)
-	w.config["public_url"], w.section("console")["listen"] = "http://"+free.Addr().String(), free.Addr().String()
-	w.must(free.Close())
+	address := w.freeAddress()
+	w.config["public_url"], w.section("console")["listen"] = "http://"+address, address
 	ben := w.start().dm(w.ben)
 	w.logs("msg=listening")
 	ben.say("/connect")

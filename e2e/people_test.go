@@ -85,3 +85,20 @@ func TestLinkJoinsAccountsAcrossApps(t *testing.T) {
 	here.ask(`call sessions_search {"query":"hint"}`, "zebra")
 	w.apps[1].dm(w.apps[1].ana).ask(command+" confirm", "code is wrong")
 }
+
+func TestTheTerminalStaysWithTheFirstOwnerAndItsHistoryWithThem(t *testing.T) {
+	w := newWorld(t, "telegram")
+	delete(w.settings, "owners")
+	ana, ben := w.start().dm(w.ana), w.dm(w.ben)
+	ben.ask("/remember Ben likes figs", "Remembered")
+	ana.ask(w.find(w.log.String(), `(!pair \w+)`), "You are an owner")
+	w.cli("chat", "-m", "the word is quince")
+	w.cli("people", "admit", "telegram:"+w.ben.ID, "--owner")
+	w.lacks(w.cli("chat", "-m", "/memory"), "figs")
+
+	w.cli("people", "revoke", "telegram:"+w.ana.ID)
+	w.cli("chat", "-m", "hello")
+	w.lacks(w.prompt(), "quince")
+	ben.ask(`call sessions_search {"query":"word"}`, "result:")
+	w.lacks(w.prompt(), "quince")
+}

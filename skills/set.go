@@ -151,3 +151,23 @@ func (s *Set) Only(why string, keep func(Skill) bool) (*Set, error) {
 	}
 	return NewSet(list...)
 }
+
+// Narrow returns a set that has only these tools, with what must be loaded for all of them to be offered.
+// A name that is no tool any more is left out.
+func (s *Set) Narrow(ctx context.Context, names []string) (narrow *Set, loads []string, err error) {
+	var list []Skill
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		tool, skill, missing := s.Tool(ctx, name)
+		if missing != nil {
+			continue
+		}
+		at := slices.IndexFunc(list, func(kept Skill) bool { return kept.ID == skill.ID })
+		if at < 0 {
+			skill.Description, skill.Tools, skill.Discover = "", nil, nil
+			list, at, loads = append(list, skill), len(list), append(loads, skill.ID)
+		}
+		list[at].Tools = append(list[at].Tools, tool)
+	}
+	narrow, err = NewSet(list...)
+	return narrow, loads, err
+}

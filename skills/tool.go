@@ -90,11 +90,19 @@ const DefaultTimeout = 2 * time.Minute
 // NewTool makes a Tool. The schema is derived on first use, so an unused tool costs nothing at start.
 func NewTool[In any](def Def[In]) Tool {
 	def.Effect = cmp.Or(def.Effect, Send)
-	if def.Schema == nil {
-		def.Schema = func() json.RawMessage { return must(json.Marshal(schemaOf[In]())) }
+	checked := func() *jsonschema.Resolved { return must(schemaOf[In]().Resolve(nil)) }
+	offered := func() json.RawMessage {
+		// Unknown arguments are refused all the same; saying so would cost every request.
+		schema := schemaOf[In]()
+		schema.AdditionalProperties = nil
+		return must(json.Marshal(schema))
 	}
-	schema := sync.OnceValue(def.Schema)
-	resolved := sync.OnceValue(func() *jsonschema.Resolved { return resolve(schema()) })
+	schema := sync.OnceValue(offered)
+	if def.Schema != nil {
+		schema = sync.OnceValue(def.Schema)
+		checked = func() *jsonschema.Resolved { return resolve(schema()) }
+	}
+	resolved := sync.OnceValue(checked)
 	return Tool{
 		Name: def.Name, Description: def.Description, Effect: def.Effect,
 		Always: def.Always, Trusted: def.Trusted, Repeatable: def.Repeatable,

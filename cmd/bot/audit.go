@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"errand/daemon"
 	"errand/internal/gate"
 	"errand/internal/text"
 )
@@ -14,11 +15,7 @@ type auditCmd struct {
 	JSON  bool   `help:"Print JSON, with whole arguments."`
 }
 
-func (c auditCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err != nil {
-		return err
-	}
+func (c auditCmd) Run(bot *daemon.Bot) error {
 	entries, err := bot.Audit(c.Tool, int(c.Limit))
 	if err != nil {
 		return err

@@ -20,15 +20,18 @@ import (
 type cli struct {
 	Config string `help:"The config file. Default: $BOT_CONFIG, else ./config.yaml, else the environment alone." placeholder:"FILE"`
 
-	Run     runCmd     `cmd:"" default:"1" help:"Run the bot. With no gateway, it chats in the terminal."`
-	Init    initCmd    `cmd:"" help:"Ask for a model and chat apps, try each, and write the config."`
-	Check   checkCmd   `cmd:"" help:"Validate the config and try every credential."`
-	Chat    chatCmd    `cmd:"" help:"Chat in the terminal."`
-	Tools   toolsCmd   `cmd:"" help:"List or call tools."`
-	Skills  skillsCmd  `cmd:"" help:"List skills."`
-	Connect connectCmd `cmd:"" help:"Connect the first owner's account of a service."`
-	Audit   auditCmd   `cmd:"" help:"Show the newest tool calls: who asked, who approved, and the outcome."`
-	People  peopleCmd  `cmd:"" help:"List, admit and revoke people."`
+	Run      runCmd      `cmd:"" default:"1" help:"Run the bot. With no gateway, it chats in the terminal."`
+	Init     initCmd     `cmd:"" help:"Ask for a model and chat apps, try each, and write the config."`
+	Check    checkCmd    `cmd:"" help:"Validate the config and try every credential."`
+	Chat     chatCmd     `cmd:"" help:"Chat in the terminal."`
+	Tools    toolsCmd    `cmd:"" help:"List or call tools."`
+	Skills   skillsCmd   `cmd:"" help:"Manage the skill library."`
+	Connect  connectCmd  `cmd:"" help:"Connect the first owner's account of a service."`
+	Routines routinesCmd `cmd:"" help:"List, pause, resume, run or delete routines."`
+	Usage    usageCmd    `cmd:"" help:"Show tokens and cost by person, agent and routine."`
+	KB       kbCmd       `cmd:"" name:"kb" help:"Manage the team's knowledge base."`
+	Audit    auditCmd    `cmd:"" help:"Show the newest tool calls: who asked, who approved, and the outcome."`
+	People   peopleCmd   `cmd:"" help:"List, admit and revoke people."`
 }
 
 // An app is what every command gets.
@@ -47,7 +50,11 @@ func main() {
 	context.AfterFunc(ctx, stop)
 
 	a := &app{ctx: ctx, configPath: config.Find(flags.Config, os.Getenv), stderr: os.Stderr}
-	err := command.Run(a)
+	// A command that takes a *daemon.Bot gets it opened.
+	err := command.BindSingletonProvider(a.open)
+	if err == nil {
+		err = command.Run(a)
+	}
 	if a.bot != nil {
 		_ = a.bot.Close()
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+
+	"errand/daemon"
 )
 
 type peopleCmd struct {
@@ -14,59 +16,34 @@ type peopleCmd struct {
 
 type peopleListCmd struct{}
 
-func (peopleListCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err != nil {
-		return err
-	}
-	return bot.ListPeople(os.Stdout)
-}
+func (peopleListCmd) Run(bot *daemon.Bot) error { return bot.ListPeople(os.Stdout) }
 
 type admitCmd struct {
 	Who   string `arg:"" help:"The code that the bot gave them, or an account such as telegram:123."`
 	Owner bool   `help:"Make them an owner."`
 }
 
-func (c admitCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err != nil {
-		return err
-	}
+func (c admitCmd) Run(bot *daemon.Bot) error {
 	account, err := bot.Admit(c.Who, c.Owner)
-	if err == nil {
-		fmt.Println("Admitted", account)
-	}
-	return err
+	return report(err, "Admitted", account)
 }
 
 type inviteCmd struct {
 	Owner bool `help:"Make them an owner."`
 }
 
-func (c inviteCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err != nil {
-		return err
-	}
+func (c inviteCmd) Run(bot *daemon.Bot) error {
 	code, err := bot.Invite(c.Owner)
 	if err == nil {
 		fmt.Fprintln(os.Stderr, "Have them send this to the bot within a day. It works once.")
-		fmt.Println("!pair", code)
 	}
-	return err
+	return report(err, "!pair", code)
 }
 
 type revokeCmd struct {
 	Account string `arg:"" help:"One of their accounts, such as telegram:123."`
 }
 
-func (c revokeCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err == nil {
-		err = bot.Revoke(c.Account)
-	}
-	if err == nil {
-		fmt.Println("Revoked", c.Account)
-	}
-	return err
+func (c revokeCmd) Run(bot *daemon.Bot) error {
+	return report(bot.Revoke(c.Account), "Revoked", c.Account)
 }

@@ -85,6 +85,10 @@ func (c checkCmd) Run(a *app) error {
 	for _, report := range a.bot.Check(a.ctx) {
 		broken += setup.Print(out, report.Part, report.Findings...)
 	}
+	return needFixes(broken)
+}
+
+func needFixes(broken int) error {
 	if broken > 0 {
 		return fmt.Errorf("%d of these need a fix", broken)
 	}

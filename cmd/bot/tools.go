@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"errand/daemon"
+	"errand/internal/text"
 	"errand/skills"
 )
 
@@ -34,11 +34,7 @@ type toolRow struct {
 	Parameters  json.RawMessage `json:"parameters"`
 }
 
-func (c toolsListCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err != nil {
-		return err
-	}
+func (c toolsListCmd) Run(a *app, bot *daemon.Bot) error {
 	set, err := bot.Skills(c.Agent)
 	if err != nil {
 		return err
@@ -55,7 +51,7 @@ func (c toolsListCmd) Run(a *app) error {
 	}
 	return printRows(c.JSON, rows, "TOOL\tEFFECT\tDESCRIPTION", func(r toolRow) []string {
 		summary, _, _ := strings.Cut(r.Description, ". ")
-		return []string{r.Name, string(r.Effect), summary}
+		return []string{r.Name, string(r.Effect), text.Clip(text.Line(summary), 110)}
 	})
 }
 
@@ -66,58 +62,9 @@ type toolsCallCmd struct {
 	Yes       bool   `help:"Approve a call that would ask."`
 }
 
-func (c toolsCallCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err != nil {
-		return err
-	}
+func (c toolsCallCmd) Run(a *app, bot *daemon.Bot) error {
 	result, err := bot.CallTool(a.ctx, daemon.ToolCall{Agent: c.Agent, Name: c.Name, Arguments: c.Arguments, Approved: c.Yes}, os.Stderr)
-	if err == nil {
-		_, err = fmt.Println(result)
-	}
-	return err
-}
-
-type skillsCmd struct {
-	List skillsListCmd `cmd:"" default:"withargs" help:"List the skills, and what those that are off need."`
-}
-
-type skillsListCmd struct {
-	agentFlag
-	JSON bool `help:"Print JSON."`
-}
-
-type skillRow struct {
-	ID          string      `json:"id"`
-	Name        string      `json:"name"`
-	Description string      `json:"description"`
-	Tier        skills.Tier `json:"tier"`
-	Source      string      `json:"source"`
-	Enabled     bool        `json:"enabled"`
-	Ready       bool        `json:"ready"`
-	Reason      string      `json:"reason"`
-}
-
-func (c skillsListCmd) Run(a *app) error {
-	bot, err := a.open()
-	if err != nil {
-		return err
-	}
-	set, err := bot.Skills(c.Agent)
-	if err != nil {
-		return err
-	}
-	var rows []skillRow
-	for _, s := range set.All() {
-		rows = append(rows, skillRow{s.ID, s.ID, s.Description, s.Tier, "builtin", s.Off == "", s.Off == "", s.Off})
-	}
-	return printRows(c.JSON, rows, "SKILL\tTIER\tSTATE\tDESCRIPTION", func(r skillRow) []string {
-		state := "off"
-		if r.Ready {
-			state = "ready"
-		}
-		return []string{r.ID, string(r.Tier), state, cmp.Or(r.Reason, r.Description)}
-	})
+	return report(err, result)
 }
 
 func printRows[T any](asJSON bool, rows []T, header string, cells func(T) []string) error {

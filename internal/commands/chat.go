@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"errand/internal/budget"
 	"errand/internal/chats"
 	"errand/internal/gate"
 	"errand/internal/journal"
@@ -16,7 +17,7 @@ import (
 )
 
 func help(in *invocation) (string, error) {
-	lines := []string{"Write to me, or send an image, a text file or a voice note. In a group, mention me or reply to me.\n"}
+	lines := []string{"Write to me, or send an image, a document or a voice note. In a group, mention me or reply to me.\n"}
 	for _, command := range All() {
 		if command.Description != "" {
 			lines = append(lines, "- "+in.typed(command.Name+" "+command.Arguments)+" "+command.Description)
@@ -45,8 +46,7 @@ func status(in *invocation) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	year, month, day := time.Now().In(in.asker.Zone).Date()
-	use, err := journal.UseSince(in.tx, in.asker.ID, time.Date(year, month, day, 0, 0, 0, 0, in.asker.Zone))
+	today, err := in.Ledger.Report(in.tx, 1, in.asker.ID)
 	context := fmt.Sprintf("Context: %d entries", len(session.Entries))
 	if session.Summary != "" {
 		context += " and a summary"
@@ -58,7 +58,7 @@ func status(in *invocation) (string, error) {
 		fmt.Sprintf("You: %s, %s, %s", markdown.Literal(in.asker.Name), in.role, markdown.Literal(in.asker.Zone.String())),
 		context,
 		"Spoken replies: "+onOff(in.Conversation.Voice),
-		fmt.Sprintf("Your tokens today: %d in (%d cached), %d out", use.Input, use.Cached, use.Output))
+		"Your tokens today: "+budget.Total(today).Amount())
 	return "- " + strings.Join(lines, "\n- "), err
 }
 

@@ -8,12 +8,15 @@ import (
 	"strings"
 
 	"errand/gateways"
+	"errand/internal/budget"
 	"errand/internal/gate"
 	"errand/internal/inbox"
 	"errand/internal/outbox"
 	"errand/internal/people"
+	"errand/internal/routines"
 	"errand/internal/store"
 	"errand/internal/text"
+	"errand/memory"
 	"errand/skills"
 )
 
@@ -48,6 +51,8 @@ func All() []Command {
 		{"approve", "[ID] [always]", "Approve a waiting request", inbox.Command, local, approve},
 		{"deny", "[ID]", "Deny it", inbox.Command, local, deny},
 		{"rules", "[revoke N]", "List or revoke what you always allow", inbox.Command, local, rules},
+		{"routines", "[pause | resume | run | delete N]", "List or change reminders and routines", inbox.Command, local, showRoutines},
+		{"usage", "", "Show your tokens and cost", inbox.Urgent, local, usage},
 		{"share", "ID", "", inbox.Command, local, share},
 		{"admit", "CODE", "", inbox.Urgent, local, admit},
 		{"pair", "CODE", "", inbox.Command, local, pair},
@@ -98,6 +103,9 @@ type Commands struct {
 	Gate       *gate.Gate
 	Skills     func(agent string) (*skills.Set, error)
 	Gateways   map[string]gateways.Gateway
+	Memory     *memory.Engine
+	Routines   *routines.Scheduler
+	Ledger     *budget.Ledger
 	Connectors map[string]Connector
 	// Status describes the running bot and an agent, a line for each part.
 	Status func(agent string) []string

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"errand/internal/accounts"
+	"errand/internal/budget"
 	"errand/internal/gate"
 	"errand/internal/outbox"
 	"errand/internal/people"
@@ -55,9 +56,10 @@ func (in *invocation) join(code people.Code) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(memory.Move(in.tx, former, person.ID), gate.Move(in.tx, former, person.ID), accounts.Move(in.tx, former, person.ID)); err != nil {
+	if err := errors.Join(memory.Move(in.tx, former, person.ID), gate.Move(in.tx, former, person.ID), accounts.Move(in.tx, former, person.ID), budget.Move(in.tx, former, person.ID)); err != nil {
 		return "", err
 	}
+	in.tx.After(in.Memory.Wake)
 	if err := people.Spend(in.tx, code); err != nil {
 		return "", err
 	}

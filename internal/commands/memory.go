@@ -28,6 +28,7 @@ func remember(in *invocation) (string, error) {
 	if team && !in.asker.Owner {
 		return "", errOwnersOnly
 	}
+	in.tx.After(in.Memory.Wake)
 	fact, err := memory.ViewOf(in.call()).Add(in.tx, statement, team)
 	if err != nil {
 		return "", err

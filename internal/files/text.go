@@ -17,7 +17,7 @@ import (
 )
 
 // ErrNotText refuses a file that is not Unicode text.
-var ErrNotText = &skills.Problem{What: "It is not a text file in UTF-8.", Fix: "Save it as UTF-8 text, Markdown or CSV."}
+var ErrNotText = &skills.Problem{What: "It is neither UTF-8 text nor a PDF or Word file.", Fix: "Save it as one of those."}
 
 // Text returns the content of a UTF-8 file, or of a UTF-16 one with a byte order mark.
 func Text(file skills.File, content io.Reader) (string, error) {

@@ -114,7 +114,7 @@ func (d *dispatcher) next(ctx context.Context, l lane) (more bool, err error) {
 		return false, err
 	}
 	switch first := items[0]; first.Kind {
-	case Message, Decision:
+	case Message, Decision, Routine:
 		if work.Items = append(work.Items, joining(first, items)...); first.Stopped {
 			cancel(ErrStopped)
 		}

@@ -64,7 +64,7 @@ func (p *Port) store(tx *store.Tx, event gateways.Event) error {
 		tx.After(func() { _ = p.inbox.Outbox.Scan() })
 		return chats.Move(tx, event.Place, event.MovedTo)
 	}
-	if known, err := store.Value[bool](tx, `SELECT TRUE FROM inbox WHERE key = $1`, event.Key); known || err != nil {
+	if known, err := Has(tx, event.Key); known || err != nil {
 		return err
 	}
 	peer := ""
@@ -160,7 +160,7 @@ func markStopped(tx *store.Tx, here chats.Conversation, sender string) (found bo
 			return false, err
 		}
 		for at, item := range slices.DeleteFunc(items, Item.jumpsQueue) {
-			if running := at == 0 && item.ForAgent() && conversation == here.ID; running || item.From.ID == sender {
+			if running := at == 0 && item.ForAgent() && conversation == here.ID; running || item.From.ID == sender && item.Kind != Routine {
 				found = true
 				if err := tx.Exec(`UPDATE inbox SET stopped = TRUE WHERE id = $1`, item.ID); err != nil {
 					return false, err
@@ -178,7 +178,7 @@ func (p *Port) enforceLimits(tx *store.Tx, conversation chats.Conversation, item
 		notice.Text = fmt.Sprintf("⚠️ That message is over my limit of %d KB. Send it as a text file instead.", MaxMessageBytes>>10)
 		return "too long", p.inbox.Outbox.Add(tx, notice)
 	}
-	waiting, err := store.Value[int](tx, `SELECT COUNT(*) FROM inbox WHERE conversation = $1 AND state IN ('waiting', 'taken') AND sender = $2`,
+	waiting, err := store.Value[int](tx, `SELECT COUNT(*) FROM inbox WHERE conversation = $1 AND state IN ('waiting', 'taken') AND sender = $2 AND kind <> 'routine'`,
 		conversation.ID, item.From.ID)
 	if waiting < MaxWaiting {
 		return "", err

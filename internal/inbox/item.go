@@ -4,6 +4,7 @@ package inbox
 
 import (
 	"slices"
+	"time"
 
 	"errand/gateways"
 	"errand/internal/chats"
@@ -17,6 +18,7 @@ type Kind string
 const (
 	Message  Kind = "message"  // for the agent
 	Decision Kind = "decision" // for the agent: a person has approved or denied calls
+	Routine  Kind = "routine"  // for the agent: a routine is due
 	Command  Kind = "command"  // in order with the messages
 	Urgent   Kind = "urgent"   // a command that does not wait for the running turn
 	Stop     Kind = "stop"     // an Urgent that also ends it
@@ -43,8 +45,23 @@ type Item struct {
 	// Stopped says that a /stop has reached it. On the /stop itself, it says that there was something to stop.
 	Stopped bool `json:"-"`
 
-	Approvals []int64   `json:"approvals,omitempty"` // of a Decision
-	Handover  *Handover `json:"handover,omitempty"`
+	Approvals  []int64     `json:"approvals,omitempty"` // of a Decision
+	Handover   *Handover   `json:"handover,omitempty"`
+	Occurrence *Occurrence `json:"occurrence,omitempty"` // of a Routine
+}
+
+// An Occurrence is one run of a routine, as that was when it fell due.
+type Occurrence struct {
+	Routine int64     `json:"routine"`
+	Name    string    `json:"name"`
+	Remind  string    `json:"remind,omitempty"`
+	Task    string    `json:"task,omitempty"`
+	Tools   []string  `json:"tools,omitempty"`
+	Account string    `json:"account,omitempty"`
+	Due     time.Time `json:"due,omitzero"` // of a schedule
+	Zone    string    `json:"zone"`
+	// Input is the mail, meeting or call that set it off.
+	Input string `json:"input,omitempty"`
 }
 
 // A Handover is what a request brings along when it moves from a room to its person's direct chat.
@@ -57,7 +74,7 @@ type Handover struct {
 }
 
 // ForAgent reports whether the item makes a turn.
-func (i Item) ForAgent() bool { return i.Kind == Message || i.Kind == Decision }
+func (i Item) ForAgent() bool { return i.Kind == Message || i.Kind == Decision || i.Kind == Routine }
 
 // Work is what a handler gets: one command, or one person's messages that make a turn.
 type Work struct {
@@ -96,6 +113,23 @@ func Get(q store.Querier, conversation, id int64) (Item, bool, error) {
 	return store.One(q, itemFields, selectItems+`WHERE conversation = $1 AND id = $2`, conversation, id)
 }
 
+// Has reports whether an event with this key was ever stored.
+func Has(q store.Querier, key string) (bool, error) {
+	return store.Value[bool](q, `SELECT TRUE FROM inbox WHERE key = $1`, key)
+}
+
+const openWithPrefix = ` WHERE conversation = $1 AND state IN ('waiting', 'taken') AND SUBSTR(key, 1, LENGTH($2)) = $2`
+
+// CountOpen counts a conversation's events that have not ended and whose keys start with prefix.
+func CountOpen(q store.Querier, conversation int64, prefix string) (int, error) {
+	return store.Value[int](q, `SELECT COUNT(*) FROM inbox`+openWithPrefix, conversation, prefix)
+}
+
+// Drop ends those of them that no turn has taken.
+func Drop(tx *store.Tx, conversation int64, prefix, reason string) error {
+	return tx.Exec(`UPDATE inbox SET state = $3, reason = $4`+openWithPrefix+` AND state = 'waiting'`, conversation, prefix, Ignored, reason)
+}
+
 // Erase takes the text out of a stored item that held a secret.
 func Erase(tx *store.Tx, item Item) error {
 	item.Text, item.Quoted = "", ""
@@ -124,6 +158,11 @@ func joining(first Item, items []Item) (joined []Item) {
 		case item.ID <= first.ID || item.jumpsQueue():
 		case item.State == Taken:
 			joined = append(joined, item)
+		case first.Kind == Routine:
+			// What has piled up for one routine is one batch, which is fixed once it has begun.
+			if a, b := first.Occurrence, item.Occurrence; first.State == Waiting && b != nil && a.Routine == b.Routine && a.Input != "" && b.Input != "" && len(joined) < maxJoined {
+				joined = append(joined, item)
+			}
 		case item.Kind != Message || item.Handover != nil || len(joined) >= maxJoined:
 			return joined
 		case item.From.ID == first.From.ID && item.Stopped == first.Stopped:

@@ -27,7 +27,7 @@ type Log struct{ DB *store.DB }
 func (l Log) Chats(_ context.Context, gateway string) ([]gateways.Event, error) {
 	return store.All(l.DB, placedEvent, `
 		SELECT i.event, c.chat FROM chats c JOIN inbox i ON i.id = (
-			SELECT MAX((SELECT MAX(id) FROM inbox WHERE conversation = v.id AND kind NOT IN ('decision', 'knock'))) FROM conversations v WHERE v.chat = c.id)
+			SELECT MAX((SELECT MAX(id) FROM inbox WHERE conversation = v.id AND kind NOT IN ('decision', 'knock', 'routine'))) FROM conversations v WHERE v.chat = c.id)
 		WHERE c.gateway = $1 ORDER BY i.id DESC`, gateway)
 }
 

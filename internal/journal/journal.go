@@ -165,18 +165,3 @@ func (s *Session) Save(tx *store.Tx) error {
 func End(tx *store.Tx, conversation int64) error {
 	return tx.Exec(`UPDATE sessions SET ended = TRUE WHERE conversation = $1 AND NOT ended`, conversation)
 }
-
-// RecordUse stores the tokens of one model call.
-func RecordUse(tx *store.Tx, agent string, person int64, reply llm.Reply) error {
-	return tx.Exec(`INSERT INTO token_use (agent, person, model, input, cached, output, at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		agent, person, reply.Model, reply.Usage.Input, reply.Usage.Cached, reply.Usage.Output, store.Now())
-}
-
-// UseSince sums a person's tokens.
-func UseSince(q store.Querier, person int64, since time.Time) (llm.Usage, error) {
-	// Rows are in order of time, so the walk back from the newest stops at the first older one.
-	use, _, err := store.One(q, func(u *llm.Usage) []any { return []any{&u.Input, &u.Cached, &u.Output} }, `
-		SELECT COALESCE(SUM(input), 0), COALESCE(SUM(cached), 0), COALESCE(SUM(output), 0) FROM token_use
-		WHERE person = $1 AND id > COALESCE((SELECT id FROM token_use WHERE at < $2 ORDER BY id DESC LIMIT 1), 0)`, person, since.UnixMilli())
-	return use, err
-}

@@ -28,7 +28,7 @@ const (
 )
 
 // Progress shows a reply that is being worked on: a typing sign, the running tool and the text so far.
-// None of it is needed, so a failure only ends it.
+// None of it is needed, so a failure only ends it. The zero value shows nothing.
 type Progress struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -82,6 +82,9 @@ func (p *Progress) Hide() {
 
 // Stop returns once no draft is on its way, so that none can land after the finished reply.
 func (p *Progress) Stop() {
+	if p.cancel == nil {
+		return
+	}
 	p.cancel()
 	p.mu.Lock()
 	for _, timer := range []*time.Timer{p.typing, p.drafting} {

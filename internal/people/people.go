@@ -176,6 +176,14 @@ func (d *Directory) Note(tx *store.Tx, gateway string, from gateways.Sender) (ad
 	return role != Stranger, err
 }
 
+// Introduce is Note for someone whom the config names before they have written.
+func (d *Directory) Introduce(tx *store.Tx, account Account) (admitted bool, err error) {
+	if person, role, err := d.Find(tx, account); person.ID != 0 || err != nil {
+		return role != Stranger, err
+	}
+	return d.Note(tx, account.Gateway, gateways.Sender{ID: account.User})
+}
+
 func load(q store.Querier, account Account) (identity, bool, error) {
 	return store.One(q, identityFields, `SELECT `+identityColumns+` FROM identities i WHERE gateway = $1 AND user_id = $2`, account.Gateway, account.User)
 }

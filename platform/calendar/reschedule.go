@@ -2,6 +2,8 @@ package calendar
 
 import (
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 // reschedule puts the new times into a revision's patch.
@@ -58,7 +60,7 @@ func (first span) follow(usual moment, moved span, in updateArgs, own, zone *tim
 		back := first.start.date(own).Sub(usual.date(own))
 		if start = (moment{moved.start.Add(back), moved.start.allDay}); !start.allDay {
 			var err error
-			if start.Time, err = instantOf(wallOf(moved.start.In(zone)).Add(back), zone); err != nil {
+			if start.Time, err = instantOf(wallclock.Of(moved.start.In(zone)).Add(back), zone); err != nil {
 				return span{}, err
 			}
 		}

@@ -3,6 +3,8 @@ package calendar
 import (
 	"slices"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 // grid is where slots start if they can. Every zone's offset is a multiple of it.
@@ -27,7 +29,7 @@ func (s schedule) working(within interval) (found []interval) {
 			// On the last day of a leap year, ZoneBounds can give an end that has passed.
 			part.end = earlier(from.Add(day), within.end)
 		}
-		offset := offsetOf(from)
+		offset := wallclock.Offset(from)
 		for date := dateOf(from).Add(-day); date.Add(-offset).Before(part.end); date = date.Add(day) {
 			shift := interval{later(date.Add(s.opens-offset), part.start), earlier(date.Add(s.closes-offset), part.end)}
 			if s.days[date.Weekday()] && shift.start.Before(shift.end) {

@@ -2,12 +2,13 @@ package calendar
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // a container may have no zone files
 
 	api "google.golang.org/api/calendar/v3"
+
+	"errand/internal/wallclock"
 )
 
 const (
@@ -36,30 +37,11 @@ func googleZone(name string, fallback *time.Location) *time.Location {
 	return fallback
 }
 
-func offsetOf(t time.Time) time.Duration {
-	_, seconds := t.Zone()
-	return time.Duration(seconds) * time.Second
-}
-
-// wallOf is what t's clocks show, held in UTC, where every day has 24 hours.
-func wallOf(t time.Time) time.Time { return t.UTC().Add(offsetOf(t)) }
-
 // dateOf is t's day, as midnight in UTC.
-func dateOf(t time.Time) time.Time { return wallOf(t).Truncate(day) }
-
-// instants returns when a zone's clocks show wall: never if they skip it, twice if they repeat it.
-func instants(wall time.Time, zone *time.Location) (found []time.Time) {
-	for _, near := range []time.Time{wall.Add(-day), wall.Add(day)} {
-		t := wall.Add(-offsetOf(near.In(zone))).In(zone)
-		if wallOf(t).Equal(wall) && !slices.ContainsFunc(found, t.Equal) {
-			found = append(found, t)
-		}
-	}
-	return found
-}
+func dateOf(t time.Time) time.Time { return wallclock.Of(t).Truncate(day) }
 
 func instantOf(wall time.Time, zone *time.Location) (time.Time, error) {
-	switch found := instants(wall, zone); len(found) {
+	switch found := wallclock.Instants(wall, zone); len(found) {
 	case 0:
 		return time.Time{}, problem("Choose a time before or after the change.",
 			"%s does not exist in %s: the clocks go forward for daylight saving time and skip it.", wall.Format(timeLayout), zone)
@@ -73,10 +55,7 @@ func instantOf(wall time.Time, zone *time.Location) (time.Time, error) {
 
 // startOfDay allows for the zones whose clocks skip midnight.
 func startOfDay(date time.Time, zone *time.Location) time.Time {
-	if found := instants(date, zone); len(found) > 0 {
-		return found[0]
-	}
-	return date.Add(-offsetOf(date.Add(-day).In(zone))).In(zone)
+	return wallclock.First(date, zone)
 }
 
 // A moment is an instant, or a whole day held as midnight in UTC.
@@ -131,7 +110,7 @@ func (i interval) text(zone *time.Location) string {
 	switch {
 	case !dateOf(start).Equal(dateOf(end)):
 		return start.Format(timeLayout+" MST") + " to " + end.Format(timeLayout+" MST")
-	case offsetOf(start) != offsetOf(end):
+	case wallclock.Offset(start) != wallclock.Offset(end):
 		return start.Format(timeLayout+" MST") + end.Format("–15:04 MST")
 	}
 	return start.Format(timeLayout) + end.Format("–15:04 MST")

@@ -11,6 +11,7 @@ import (
 	api "google.golang.org/api/calendar/v3"
 
 	"errand/internal/text"
+	"errand/internal/wallclock"
 	"errand/platform/google"
 	"errand/skills"
 )
@@ -29,7 +30,7 @@ type rangeArgs struct {
 
 func (s *session) busyRange(in rangeArgs) (interval, error) {
 	within, err := parseRange(in.From, in.To, listedDays, s.zone)
-	if err == nil && wallOf(within.end).Sub(wallOf(within.start)) > maxBusyDays*day {
+	if err == nil && wallclock.Of(within.end).Sub(wallclock.Of(within.start)) > maxBusyDays*day {
 		err = problem("Ask for a part at a time.", "The range is longer than %d days.", maxBusyDays)
 	}
 	return within, err

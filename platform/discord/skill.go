@@ -6,7 +6,7 @@ import "errand/skills"
 func Skill(c *Client) skills.Skill {
 	skill := skills.Skill{
 		ID:          Name,
-		Description: "read and post in Discord channels",
+		Description: "read and post in Discord",
 		Tier:        skills.Platform,
 		Check:       c.check,
 		Tools: []skills.Tool{

@@ -5,7 +5,7 @@ import "errand/skills"
 // Skill reads, searches and posts in Slack for the person who asks.
 func Skill(c *Client) skills.Skill {
 	skill := skills.Skill{
-		ID: Name, Description: "Read, search and post in Slack", Tier: skills.Platform, Check: c.check,
+		ID: Name, Description: "read, search and post in Slack", Tier: skills.Platform, Check: c.check,
 		Instructions: "Your answer reaches the current chat by itself; slack_send is for other channels and people. " +
 			"A message's ts names its thread.",
 		Tools: []skills.Tool{

@@ -25,7 +25,7 @@ type toolkit struct {
 func Skill(client *Client, log Log) skills.Skill {
 	kit := toolkit{client, log}
 	skill := skills.Skill{
-		ID: name, Tier: skills.Platform, Description: "Send to and read Telegram chats",
+		ID: name, Tier: skills.Platform, Description: "read and post in Telegram",
 		Instructions: "Your answer reaches the current chat by itself: use telegram_send only for another chat. " +
 			"telegram_read_updates has only what people wrote since the bot joined, and none of the bot's own messages.",
 		Tools: []skills.Tool{kit.sendTool(), kit.readTool()},

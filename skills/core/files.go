@@ -19,14 +19,17 @@ type fileArgs struct {
 }
 
 // Files is the skill for making a file and paging through one.
-func Files() skills.Skill {
+func Files(reader *files.Reader) skills.Skill {
 	return skills.Skill{ID: "files", Description: "create a file for the chat, and read one", Tier: skills.Core, Tools: []skills.Tool{
 		skills.NewTool(skills.Def[createArgs]{
 			Name: "files_create", Description: "Create a text file and send it to this chat.", Effect: skills.Write,
 			Always: true, Trusted: true, Repeatable: true, Prepare: asReply[createArgs], Run: createFile,
 		}),
 		skills.NewTool(skills.Def[fileArgs]{
-			Name: "files_read", Description: "Read on in a file or a long result.", Effect: skills.Read, Always: true, Run: readFile,
+			Name: "files_read", Description: "Read on in a file or a long result.", Effect: skills.Read, Always: true,
+			Run: func(ctx context.Context, call *skills.Call, in fileArgs) (skills.Result, error) {
+				return readFile(ctx, reader, call, in)
+			},
 		}),
 	}}
 }
@@ -49,12 +52,12 @@ func createFile(ctx context.Context, call *skills.Call, in createArgs) (skills.R
 	return result, nil
 }
 
-func readFile(ctx context.Context, call *skills.Call, in fileArgs) (skills.Result, error) {
-	file, reader, err := call.Files.Open(ctx, in.File)
+func readFile(ctx context.Context, reader *files.Reader, call *skills.Call, in fileArgs) (skills.Result, error) {
+	file, stored, err := call.Files.Open(ctx, in.File)
 	if err != nil {
 		return skills.Result{}, err
 	}
-	content, err := files.Text(file, reader)
+	content, err := reader.Read(ctx, file, stored)
 	if err != nil {
 		return skills.Result{}, err
 	}

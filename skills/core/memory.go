@@ -15,7 +15,7 @@ const factsPerPage = 50
 
 type writeArgs struct {
 	Fact string `json:"fact" jsonschema:"one statement, in the person's own words"`
-	Team bool   `json:"team,omitempty" jsonschema:"only if asked to remember it for everyone"`
+	Team bool   `json:"team,omitempty" jsonschema:"only if asked for everyone"`
 }
 
 type readArgs struct {
@@ -32,12 +32,15 @@ type forgetArgs struct {
 	ID int64 `json:"id"`
 }
 
-type facts struct{ db *store.DB }
+type facts struct {
+	db     *store.DB
+	engine *memory.Engine
+}
 
 // Memory is the skill for facts. They are trusted text, since the gate guards their writing.
-func Memory(db *store.DB) skills.Skill {
-	f := facts{db}
-	return skills.Skill{ID: "memory", Description: "save, search, correct and forget facts", Tier: skills.Core, Tools: []skills.Tool{
+func Memory(db *store.DB, engine *memory.Engine) skills.Skill {
+	f := facts{db, engine}
+	return skills.Skill{ID: "memory", Description: "correct or forget facts", Tier: skills.Core, Tools: []skills.Tool{
 		skills.NewTool(skills.Def[writeArgs]{
 			Name: "memory_write", Description: "Remember a fact.", Effect: skills.Write,
 			Always: true, Trusted: true, Repeatable: true, Prepare: f.planWrite, Run: f.write,
@@ -70,13 +73,13 @@ func (f facts) write(_ context.Context, call *skills.Call, in writeArgs) (skills
 	return f.change("Saved", func(tx *store.Tx) (memory.Fact, error) { return memory.ViewOf(call).Add(tx, in.Fact, in.Team) })
 }
 
-func (f facts) read(_ context.Context, call *skills.Call, in readArgs) (result skills.Result, err error) {
+func (f facts) read(ctx context.Context, call *skills.Call, in readArgs) (result skills.Result, err error) {
 	view, offset := memory.ViewOf(call), min(max(0, in.Offset), 1<<30)
 	var found []memory.Fact
 	if query := strings.Trim(in.Query, " *"); query == "" {
 		found, err = view.List(f.db, offset, factsPerPage+1)
 	} else {
-		found, err = view.Search(f.db, query, offset+factsPerPage+1)
+		found, err = f.engine.SearchFacts(ctx, view, query, offset+factsPerPage+1)
 		found = found[min(offset, len(found)):]
 	}
 	return page(found, offset, factsPerPage, "No facts found.", memory.Fact.String), err
@@ -120,6 +123,7 @@ func (f facts) planChange(call *skills.Call, summary string, id int64) (skills.P
 
 func (f facts) change(verb string, do func(*store.Tx) (memory.Fact, error)) (result skills.Result, err error) {
 	err = f.db.Write(func(tx *store.Tx) error {
+		tx.After(f.engine.Wake)
 		fact, err := do(tx)
 		if err == nil {
 			result = skills.Text("%s %s", verb, fact)

@@ -40,7 +40,7 @@ type sessions struct{ db *store.DB }
 // Sessions is the skill for past conversations: the asker's own in a direct chat, the room's in a room.
 func Sessions(db *store.DB) skills.Skill {
 	s := sessions{db}
-	return skills.Skill{ID: "sessions", Description: "list, search and read past conversations", Tier: skills.Core, Tools: []skills.Tool{
+	return skills.Skill{ID: "sessions", Description: "search past conversations", Tier: skills.Core, Tools: []skills.Tool{
 		skills.NewTool(skills.Def[listArgs]{Name: "sessions_list", Description: "List past conversations, newest first.", Effect: skills.Read, Run: relayed(s.list)}),
 		skills.NewTool(skills.Def[searchArgs]{Name: "sessions_search", Description: "Search past conversations by words.", Effect: skills.Read, Run: relayed(s.search)}),
 		skills.NewTool(skills.Def[sessionArgs]{Name: "sessions_read", Description: "Read one past conversation.", Effect: skills.Read, Run: relayed(s.read)}),

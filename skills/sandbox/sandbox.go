@@ -31,12 +31,12 @@ type Config struct {
 	DiskMB    int           `yaml:"disk_mb"`
 	OutputKB  int           `yaml:"output_kb"`
 	// Programs are further folders that bubblewrap shows read-only, with their bin on the PATH.
-	Programs []string `yaml:"programs"`
+	Programs []string `yaml:"programs" path:"true"`
 
 	Engine     string   `yaml:"engine"`      // podman or docker
 	EngineArgs []string `yaml:"engine_args"` // before its subcommand
 	Image      string   `yaml:"image"`
-	Dockerfile string   `yaml:"dockerfile"`
+	Dockerfile string   `yaml:"dockerfile" path:"true"`
 
 	PipIndex    string   `yaml:"pip_index"`
 	NPMRegistry string   `yaml:"npm_registry"`

@@ -186,17 +186,6 @@ CREATE VIRTUAL TABLE facts_search USING fts5 (
     scope, terms, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
 );
 
-CREATE TABLE token_use (
-    id     INTEGER PRIMARY KEY,
-    agent  TEXT NOT NULL,
-    person INTEGER NOT NULL,
-    model  TEXT NOT NULL,
-    input  INTEGER NOT NULL,
-    cached INTEGER NOT NULL,
-    output INTEGER NOT NULL,
-    at     INTEGER NOT NULL
-);
-
 CREATE TABLE extension_values (
     extension TEXT NOT NULL,
     key       TEXT NOT NULL,

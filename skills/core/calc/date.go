@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 const (
@@ -97,14 +99,9 @@ func loadZone(name string, fallback *time.Location) (*time.Location, error) {
 	return zone, nil
 }
 
-func offsetOf(t time.Time) time.Duration {
-	_, seconds := t.Zone()
-	return time.Duration(seconds) * time.Second
-}
-
 func (c *calendar) at(instant time.Time) moment {
 	instant = instant.In(c.zone)
-	return moment{wall: instant.UTC().Add(offsetOf(instant)), hasClock: true, instant: instant}
+	return moment{wall: instant.UTC().Add(wallclock.Offset(instant)), hasClock: true, instant: instant}
 }
 
 // instant finds when the clocks show m. A skipped time moves forward by the gap, and a repeated
@@ -113,28 +110,20 @@ func (c *calendar) instant(m moment) time.Time {
 	if !m.instant.IsZero() {
 		return m.instant
 	}
-	byOffsetAt := func(t time.Time) (time.Time, bool) {
-		offset := offsetOf(t.In(c.zone))
-		candidate := m.wall.Add(-offset).In(c.zone)
-		return candidate, offsetOf(candidate) == offset
-	}
-	first, firstFits := byOffsetAt(m.wall.Add(-day))
-	second, secondFits := byOffsetAt(m.wall.Add(day))
+	first, all := wallclock.First(m.wall, c.zone), wallclock.Instants(m.wall, c.zone)
 	const layout = "2006-01-02 15:04"
-	switch {
-	case !firstFits && secondFits:
-		return second
-	case !firstFits:
+	switch len(all) {
+	case 0:
 		c.note(fmt.Sprintf("%s does not exist in %s, as the clocks go forward; %s was used.", m.wall.Format(layout), c.zone, first.Format(layout)))
-	case secondFits && !first.Equal(second):
+	case 2:
 		c.note(fmt.Sprintf("%s happens twice in %s, as the clocks go back; the first was used. For the second, write %s.",
-			m.wall.Format(layout), c.zone, second.Format(layout+"-07:00")))
+			m.wall.Format(layout), c.zone, all[1].Format(layout+"-07:00")))
 	}
 	return first
 }
 
 func (c *calendar) noteClockChange(from, to time.Time) {
-	if offsetOf(from) != offsetOf(to) {
+	if wallclock.Offset(from) != wallclock.Offset(to) {
 		c.note(fmt.Sprintf("The clocks change in between, from UTC%s to UTC%s.", from.Format("-07:00"), to.Format("-07:00")))
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"errand/internal/wallclock"
 )
 
 var (
@@ -49,7 +51,7 @@ func (c *calendar) parse(text string, base moment) (moment, error) {
 	if !ok {
 		return moment{}, problem(fmt.Sprintf("%s is not an offset from UTC.", match[3]), "Write one such as +05:30.")
 	}
-	return c.at(wall.Add(-offsetOf(offset))), nil
+	return c.at(wall.Add(-wallclock.Offset(offset))), nil
 }
 
 func parseAny(text string, layouts ...string) (time.Time, bool) {
