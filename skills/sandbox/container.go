@@ -61,14 +61,20 @@ func (s *Sandbox) inContainer(job Job, mounts []mount) (launch, error) {
 	}
 	args = slices.Concat(args, []string{"--entrypoint", command[0], s.config.Image}, command[1:])
 
-	// A container outlives the command that ran it.
-	guard, err := startGuard(`read -r _; exec "$@"`, s.engineCommand(context.Background(), "rm", "--force", "--volumes", name).Args...)
+	// Podman leaves a file named oom where it was started.
+	folder, err := s.scratch()
 	if err != nil {
 		return launch{}, err
 	}
+	// A container outlives the command that ran it.
+	guard, err := startGuard(`read -r _; exec "$@"`, s.engineCommand(context.Background(), "rm", "--force", "--volumes", name).Args...)
+	if err != nil {
+		_ = os.Remove(folder)
+		return launch{}, err
+	}
 	cmd := s.engineCommand(context.Background(), args...)
-	cmd.SysProcAttr = childAttributes()
-	return launch{cmd: cmd, fix: containerFix, started: func() {}, cleanUp: guard.fire}, nil
+	cmd.Dir, cmd.SysProcAttr = folder, childAttributes()
+	return launch{cmd: cmd, fix: containerFix, started: func() {}, cleanUp: func() { guard.fire(); _ = os.RemoveAll(folder) }}, nil
 }
 
 // ownLimits replace an engine's defaults, which can be higher than it is allowed to set.

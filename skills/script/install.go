@@ -113,6 +113,12 @@ func (r *Runner) node(ctx context.Context, skill Skill, dependencies map[string]
 
 // install runs an installer, which has nothing of the skill but the packages' names, and leaves them in product.
 func (r *Runner) install(ctx context.Context, skill Skill, language string, index *url.URL, product string, job sandbox.Job) error {
+	if r.Offline && (index.Host == "pypi.org" || index.Host == "registry.npmjs.org") {
+		return &skills.Problem{
+			What: fmt.Sprintf("The skill %s needs %s packages, and the bot is offline.", skill.ID, language),
+			Fix:  "An owner can name a local index in skills.pip_index or skills.npm_registry.",
+		}
+	}
 	job.Temp, job.Timeout = job.Workspace+".tmp", installTimeout
 	if err := os.MkdirAll(job.Temp, 0o700); err != nil {
 		return err

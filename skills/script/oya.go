@@ -82,7 +82,7 @@ func (r *Runner) runEntry(ctx context.Context, call *skills.Call, skill Skill, a
 
 	var produced []string
 	run.Stdout, produced = cutFileLines(run.Stdout)
-	result := report(skill, run)
+	result := r.report(skill, run)
 	for _, name := range produced[:min(len(produced), maxFiles)] {
 		if file, err := r.saveProduced(ctx, call, w, name); err != nil {
 			result.Text += fmt.Sprintf("\n%s was not attached: %v", text.Clip(name, 200), err)

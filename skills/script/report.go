@@ -19,7 +19,7 @@ const (
 )
 
 // report puts how a run ended first, since the end of a long result goes behind a handle.
-func report(skill Skill, run sandbox.Result) skills.Result {
+func (r *Runner) report(skill Skill, run sandbox.Result) skills.Result {
 	var result skills.Result
 	var parts []string
 	if run.Exit != 0 || run.Limit != "" {
@@ -31,6 +31,9 @@ func report(skill Skill, run sandbox.Result) skills.Result {
 	missing := missingPackages(run.Stderr + "\n" + run.Stdout)
 	if run.Exit == 0 {
 		missing = missingPackages(run.Stderr) // the output may just be a log that was printed
+	}
+	if r.Offline {
+		run.Blocked = nil // a grant would not help
 	}
 	if skill.ID != "" {
 		result.Proposes = proposals(skill, run.Blocked, missing)

@@ -50,6 +50,8 @@ type Runner struct {
 	Dir     string // for workspaces and dependency caches
 	// Skill finds a skill that the call may use.
 	Skill func(call *skills.Call, id string) (Skill, error)
+	// Offline allows no granted host, and only the package indexes that the config names.
+	Offline bool
 }
 
 const skillsPath = "/skills"
@@ -93,6 +95,9 @@ func (r *Runner) find(call *skills.Call, id string) (Skill, error) {
 	skill, err := r.Skill(call, id)
 	if err != nil {
 		return Skill{}, err
+	}
+	if r.Offline {
+		skill.Hosts = nil
 	}
 	return skill, checkID(skill.ID)
 }

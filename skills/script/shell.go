@@ -42,7 +42,7 @@ func (r *Runner) Shell() skills.Skill {
 		},
 	}
 	if r.Sandbox.Config().Execution == sandbox.Disabled {
-		skill.Off = "set skills.execution to sandbox"
+		skill.Off = "Set skills.execution to sandbox."
 	}
 	return skill
 }
@@ -93,7 +93,7 @@ func (r *Runner) runCommand(ctx context.Context, call *skills.Call, in runArgs) 
 	if err != nil {
 		return skills.Result{}, err
 	}
-	result := report(skill, run)
+	result := r.report(skill, run)
 	result.Text = strings.Join(append(renamed, result.Text), "\n")
 	return result, nil
 }
