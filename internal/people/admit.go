@@ -127,7 +127,7 @@ func (d *Directory) Named(q store.Querier, who string) (skills.Person, error) {
 	var found []skills.Person
 	var choices []string
 	for _, p := range profiles {
-		byID := who == p.Account.String() || who == p.User || strings.HasSuffix(who, "("+p.User+")")
+		byID := who == p.String() || who == p.User || strings.HasSuffix(who, "("+p.User+")")
 		if !byID && !strings.EqualFold(name, p.name) {
 			continue
 		}
@@ -136,7 +136,7 @@ func (d *Directory) Named(q store.Querier, who string) (skills.Person, error) {
 			return person, err
 		}
 		if role != Stranger && (len(found) == 0 || found[len(found)-1].ID != person.ID) {
-			found, choices = append(found, person), append(choices, "`"+p.Account.String()+"`")
+			found, choices = append(found, person), append(choices, "`"+p.String()+"`")
 		}
 	}
 	switch len(found) {

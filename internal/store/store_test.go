@@ -27,9 +27,10 @@ func TestAFailedWriteUndoesOnlyItself(t *testing.T) {
 			err := db.Write(func(tx *store.Tx) error {
 				tx.After(func() { afters.Add(1) })
 				err := tx.Exec(addPerson, name)
-				if name == "panicked" {
+				switch name {
+				case "panicked":
 					panic("boom")
-				} else if name == "failed" {
+				case "failed":
 					return errors.New("no")
 				}
 				return err
