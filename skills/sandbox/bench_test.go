@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"os/exec"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 func BenchmarkWarmRun(b *testing.B) {
 	box := sandbox.New(sandbox.Config{}, b.TempDir())
 	job := sandbox.Job{Command: []string{"/usr/bin/python3", "-c", "print(6 * 7)"}, Workspace: b.TempDir()}
-	var bare, confined time.Duration
+	var bare, confined []time.Duration
 	box.HasProgram("python3")
 	for b.Loop() {
 		start := time.Now()
@@ -23,8 +24,11 @@ func BenchmarkWarmRun(b *testing.B) {
 		if result, err := box.Run(b.Context(), job); err != nil || result.Stdout != "42\n" {
 			b.Fatal(result, err)
 		}
-		bare, confined = bare+between.Sub(start), confined+time.Since(between)
+		bare, confined = append(bare, between.Sub(start)), append(confined, time.Since(between))
 	}
-	b.ReportMetric(bare.Seconds()*1000/float64(b.N), "bare-ms")
-	b.ReportMetric((confined-bare).Seconds()*1000/float64(b.N), "extra-ms")
+	slices.Sort(bare)
+	slices.Sort(confined)
+	for unit, at := range map[string]int{"best-extra-ms": 0, "median-extra-ms": b.N / 2} {
+		b.ReportMetric((confined[at]-bare[at]).Seconds()*1000, unit)
+	}
 }
