@@ -204,3 +204,16 @@ func TestTextsAreMarkdownUnderSafeNames(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestCommonWordsStillCountInALargeBase(t *testing.T) {
+	e, view := NewEngine(storetest.Open(t), nil), direct(1)
+	texts := slices.Concat(slices.Repeat([]string{"travel x", "policy x"}, maxScored+1), slices.Repeat([]string{"ferry x"}, 50))
+	addDocument(t, e, view, "x.txt", append(texts, "ferry policy", "travel policy")...)
+	addDocument(t, e, direct(2), "x.txt", "policy y")
+	for query, want := range map[string]string{"ferry policy": "ferry policy", "travel policy": "travel policy", "unheard travel policy": "travel policy"} {
+		if hits, _, err := e.Search(t.Context(), view, query, 5); len(hits) != 5 || hits[0].Text != want {
+			t.Errorf("%q found %v, %v", query, hits, err)
+		}
+	}
+	wantHits(t, e, direct(2), "ferry policy", "policy y")
+}

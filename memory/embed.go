@@ -53,19 +53,21 @@ func (e *Engine) Run(ctx context.Context) {
 	}
 }
 
-// Catch embeds whatever lacks a vector of the current model, and keeps each batch as it comes.
+// Catch embeds what now lacks a vector of the current model, and keeps each batch as it comes.
 // progress may be nil, and is not called if there is nothing to do.
-func (e *Engine) Catch(ctx context.Context, progress func(done, total int)) (err error) {
+func (e *Engine) Catch(ctx context.Context, progress func(done, total int)) error {
 	if e.embedder == nil {
 		return nil
 	}
-	done, total := 0, 0
-	if progress == nil {
-		progress = func(int, int) {}
-	} else if total, err = store.Value[int](e.db, `SELECT count(*) FROM embeddings e WHERE `+lacksVector, e.embedder.Name()); err != nil {
+	// Counting first ends the work even if a process with another model keeps undoing it.
+	total, err := store.Value[int](e.db, `SELECT count(*) FROM embeddings e WHERE `+lacksVector, e.embedder.Name())
+	if err != nil {
 		return err
 	}
-	for ctx.Err() == nil {
+	for done := 0; done < total; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		items, err := store.All(e.db, func(u *unembedded) []any { return []any{&u.id, &u.space, &u.text} }, `
 			SELECT e.id, e.space, coalesce(f.text, c.heading || char(10) || c.text) FROM embeddings e
 			LEFT JOIN facts f ON f.id = e.fact LEFT JOIN chunks c ON c.id = e.chunk
@@ -74,18 +76,15 @@ func (e *Engine) Catch(ctx context.Context, progress func(done, total int)) (err
 			return err
 		}
 		if len(items) == 0 {
-			if done < total {
-				progress(total, total) // another process did the rest
-			}
-			return nil
-		}
-		if err := e.embedItems(ctx, items); err != nil {
+			done = total // another process did the rest
+		} else if err := e.embedItems(ctx, items); err != nil {
 			return err
 		}
-		done += len(items)
-		progress(done, max(done, total))
+		if done = min(total, done+len(items)); progress != nil {
+			progress(done, total)
+		}
 	}
-	return ctx.Err()
+	return nil
 }
 
 func (e *Engine) embedItems(ctx context.Context, items []unembedded) error {

@@ -1,28 +1,17 @@
 package memory
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"errand/internal/fulltext"
 	"errand/internal/store"
 )
 
-const (
-	// fusedDepth is how far down the keyword ranking counts, at least.
-	fusedDepth = 20
-	// rankDamping is small, so that the best of one ranking beats what is middling in both.
-	rankDamping = 1
-	// recallPause spares each message the wait for a model that is down.
-	recallPause = 30 * time.Second
-)
+// recallPause spares each message the wait for a model that is down.
+const recallPause = 30 * time.Second
 
 // A Hit is a passage that a search found.
 type Hit struct {
@@ -33,46 +22,16 @@ type Hit struct {
 	Score   float64 `json:"score"` // 1 for the first by both keyword and meaning
 }
 
-type ranked struct {
-	id    int64
-	score float64
-}
-
-// fuse adds up reciprocal ranks. A tie goes to meaning.
-func fuse(byMeaning, byKeyword []int64, limit int) (fused []ranked) {
-	place := map[int64]int{}
-	for _, ranking := range [][]int64{byMeaning, byKeyword} {
-		for rank, id := range ranking {
-			if _, seen := place[id]; !seen {
-				place[id], fused = len(fused), append(fused, ranked{id: id})
-			}
-			fused[place[id]].score += (rankDamping + 1) / float64(rankDamping+1+rank) / 2
-		}
-	}
-	slices.SortStableFunc(fused, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
-	return fused[:min(len(fused), max(0, limit))]
-}
-
-// rank searches by keyword while the model embeds the query. If the model fails, without says why.
-func rank(limit int, byMeaning func() ([]int64, error), byKeyword func(depth int) ([]int64, error)) (fused []ranked, without, err error) {
-	var matching []int64
-	var keywordErr error
-	var wait sync.WaitGroup
-	wait.Go(func() { matching, keywordErr = byKeyword(max(limit, fusedDepth)) })
-	near, err := byMeaning()
-	wait.Wait()
-	if failed, ok := errors.AsType[modelError](err); ok {
-		without, err = failed.error, nil
-	}
-	return fuse(near, matching, limit), without, errors.Join(err, keywordErr)
-}
-
 // Search returns the passages in view that best answer query. The note says if, and why, any were
 // searched by keyword only.
 func (e *Engine) Search(ctx context.Context, view View, query string, limit int) (hits []Hit, note string, err error) {
-	fused, without, err := rank(limit,
-		func() ([]int64, error) { return e.byMeaning(ctx, view, ofChunks, query, searching) },
-		func(depth int) ([]int64, error) { return e.chunksByKeyword(view, query, depth) })
+	fused, without, err := finders{
+		byMeaning: func() ([]int64, error) { return e.byMeaning(ctx, view, ofChunks, query, searching) },
+		byKeyword: func(depth int) ([]int64, error) { return e.chunksByKeyword(view, query, depth) },
+		textOf: func(id int64) (string, error) {
+			return store.Value[string](e.db, `SELECT heading || ' ' || text FROM chunks WHERE id = $1`, id)
+		},
+	}.rank(query, limit)
 	if err != nil {
 		return nil, "", err
 	}
@@ -92,16 +51,6 @@ func (e *Engine) Search(ctx context.Context, view View, query string, limit int)
 }
 
 const documentInView = `d.agent = $1 AND d.scope IN ($2, $3) AND d.state = 'live'`
-
-func (e *Engine) chunksByKeyword(view View, query string, limit int) ([]int64, error) {
-	// The scope is the document's. As a term it would make BM25 count every chunk of the team.
-	_, match, found := strings.Cut(fulltext.Query(query, string(Team)), " AND ")
-	if !found {
-		return nil, nil
-	}
-	return store.All(e.db, store.Column[int64], `SELECT s.rowid FROM chunks_search s CROSS JOIN documents d ON d.id = s.rowid >> 20
-		WHERE chunks_search MATCH $4 AND `+documentInView+` ORDER BY bm25(chunks_search), s.rowid LIMIT $5`, view.agent, view.own, Team, match, limit)
-}
 
 func (e *Engine) note(view View, without error) (string, error) {
 	switch {
@@ -139,15 +88,18 @@ func (e *Engine) Recall(ctx context.Context, view View, message string, opening 
 }
 
 func (e *Engine) rankFacts(ctx context.Context, view View, query string, limit int, how strictness) (facts []Fact, modelFailed bool, err error) {
-	fused, without, err := rank(limit,
-		func() ([]int64, error) { return e.byMeaning(ctx, view, ofFacts, query, how) },
-		func(depth int) (ids []int64, err error) {
+	texts := map[int64]string{}
+	fused, without, err := finders{
+		byMeaning: func() ([]int64, error) { return e.byMeaning(ctx, view, ofFacts, query, how) },
+		byKeyword: func(depth int) (ids []int64, err error) {
 			matches, err := view.Search(e.db, query, depth)
 			for _, fact := range matches {
-				ids = append(ids, fact.ID)
+				ids, texts[fact.ID] = append(ids, fact.ID), fact.Text
 			}
 			return ids, err
-		})
+		},
+		textOf: func(id int64) (string, error) { return texts[id], nil },
+	}.rank(query, limit)
 	if err != nil {
 		return nil, false, err
 	}

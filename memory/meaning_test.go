@@ -59,6 +59,15 @@ func TestAChangedModelEmbedsAgainWhileSearchWorks(t *testing.T) {
 	wantRows(t, e, 1, "embedding_signs")
 }
 
+func TestCatchEndsThoughAnotherModelUndoesIt(t *testing.T) {
+	e, server := start(t)
+	addDocument(t, e, direct(1), "a.txt", "car")
+	other := NewEngine(e.db, embedderAt(server, "large"))
+	if err := e.Catch(t.Context(), func(int, int) { catch(t, other) }); err != nil || len(server.Embeddings()) != 2 {
+		t.Fatalf("made %d requests, %v", len(server.Embeddings()), err)
+	}
+}
+
 func TestOtherDimensionsUnderTheSameNameEmbedAgain(t *testing.T) {
 	e, _ := start(t)
 	view, inner := direct(1), e.embedder
@@ -117,6 +126,7 @@ func TestAFactThatChangesWhileItIsEmbeddedGetsTheNewVector(t *testing.T) {
 		return inner.Embed(ctx, texts)
 	})
 	catch(t, e)
+	catch(t, e)
 	if facts, err := e.SearchFacts(t.Context(), view, "automobile", 5); len(facts) != 1 {
 		t.Errorf("got %v, %v", facts, err)
 	}
@@ -171,5 +181,22 @@ func TestRecallGivesUpOnASlowModelAndThenLeavesItAlone(t *testing.T) {
 	wantRecall(t, e, direct(1), "my car?", "[#1 (personal) The car is blue]")
 	if calls != 1 {
 		t.Fatalf("called the model %d times", calls)
+	}
+}
+
+func TestAStrayWordDoesNotDisplaceWhatIsNearButAFullMatchDoes(t *testing.T) {
+	for text, want := range map[string]string{"the ferry": "[1 2 3 4 5]", "ferry ticket prices": "[1 9 2 3 4]"} {
+		fused, _, err := finders{
+			byMeaning: func() ([]int64, error) { return []int64{1, 2, 3, 4, 5}, nil },
+			byKeyword: func(int) ([]int64, error) { return []int64{9}, nil },
+			textOf:    func(int64) (string, error) { return text, nil },
+		}.rank("What is the price of a ferry ticket?", 5)
+		var ids []int64
+		for _, r := range fused {
+			ids = append(ids, r.id)
+		}
+		if fmt.Sprint(ids) != want || err != nil {
+			t.Errorf("%q: got %v, %v", text, ids, err)
+		}
 	}
 }
