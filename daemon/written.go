@@ -110,6 +110,11 @@ func (b *Bot) unpack(e *library.Entry) (s runner.Skill, err error) {
 	if s.Root, s.Dir, err = b.library.Unpack(e); err != nil {
 		return s, err
 	}
+	for _, variable := range e.Variables {
+		if !variable.Secret {
+			s.Plain = append(s.Plain, variable.Name)
+		}
+	}
 	s.Settings, s.Variables, err = b.library.Values(e)
 	return s, err
 }

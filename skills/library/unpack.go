@@ -24,7 +24,7 @@ func (l *Library) Unpack(e *Entry) (root, dir string, err error) {
 			return "", "", err
 		}
 	}
-	target := l.cache("skills", e.ID, fingerprint(files))
+	target := l.cache("skills", e.ID, "versions", fingerprint(files))
 	if now := l.now(); os.Chtimes(target, now, now) != nil {
 		if err := writeTree(target, e.tree, files); err != nil {
 			return "", "", problem("Check that the data folder has room and can be written.", "Cannot unpack the skill %s: %v.", e.ID, err)

@@ -1,189 +1,130 @@
 package runner
 
 import (
-	"archive/tar"
-	"compress/gzip"
 	"encoding/json"
-	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"errand/internal/files"
 	"errand/internal/store/storetest"
-	"errand/internal/text"
 	"errand/skills"
 	"errand/skills/sandbox"
 )
 
-// testImage and the packages come from .ci/sandbox.
-const testImage = "localhost/errand-test:1"
-
-func missing(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal("this test needs " + what)
-	}
-	t.Skip("this test needs " + what + "; .ci/sandbox installs it")
-}
-
-// A harness is a runner with one skill, in a data folder beside a config file.
-type harness struct {
+// A rig is a Runner with one skill, demo, which is part of a larger import.
+type rig struct {
 	*testing.T
-	*Runner
-	skill      Skill
-	configFile string
+	runner *Runner
+	skill  Skill
+	call   *skills.Call
 }
 
-// inBothModes runs a test in real bubblewrap and in real Podman.
-func inBothModes(t *testing.T, config sandbox.Config, test func(*harness)) {
-	for _, mode := range []string{sandbox.Bubblewrap, sandbox.Container} {
-		t.Run(mode, func(t *testing.T) {
-			config := config
-			config.Execution, config.Engine, config.EngineArgs, config.Image = mode, "podman", []string{"--runtime", "runc"}, testImage
-			if _, err := exec.LookPath("bwrap"); err != nil && mode == sandbox.Bubblewrap {
-				missing(t, "bwrap")
+func newRig(t *testing.T, c sandbox.Config) *rig {
+	data := t.TempDir()
+	r := &rig{T: t, skill: Skill{ID: "demo", Root: data + "/library/import", Dir: "skills/demo"}}
+	r.runner = &Runner{
+		Sandbox: sandbox.New(c, data+"/cache", data), DB: storetest.Open(t), Dir: data + "/cache",
+		Skill: func(_ *skills.Call, id string) (Skill, error) {
+			if id != "demo" {
+				return Skill{}, &skills.Problem{What: "SKILL_NOT_ALLOWED"}
 			}
-			if mode == sandbox.Container && exec.Command("podman", "--runtime", "runc", "image", "exists", testImage).Run() != nil {
-				missing(t, "podman, runc and the image "+testImage)
-			}
-			test(newHarness(t, config))
-		})
+			return r.skill, nil
+		},
 	}
+	r.moveTo(1)
+	r.write("SKILL.md", "Demo")
+	return r
 }
 
-func newHarness(t *testing.T, config sandbox.Config) *harness {
-	db := storetest.Open(t)
-	cache := filepath.Join(db.Dir(), "cache")
-	t.Cleanup(func() { _ = sandbox.Remove(cache) })
-	h := &harness{T: t, configFile: filepath.Join(t.TempDir(), "config.yaml"), skill: Skill{ID: "demo", Root: filepath.Join(cache, "demo"), Settings: json.RawMessage("{}")}}
-	h.skill.Dir = h.skill.Root
-	h.must(os.WriteFile(h.configFile, []byte("token: config-secret"), 0o644))
-	h.write("SKILL.md", "A skill.")
-	h.Runner = &Runner{Sandbox: sandbox.New(config, cache, db.Dir(), h.configFile), DB: db, Dir: cache, Skill: func(*skills.Call, string) (Skill, error) { return h.skill, nil }}
-	return h
+func (r *rig) moveTo(conversation int64) {
+	r.call = &skills.Call{Conversation: conversation, Files: files.Folder{DB: r.runner.DB, Conversation: conversation}}
 }
 
-func (h *harness) must(err error) {
-	h.Helper()
+func (r *rig) must(err error) {
+	r.Helper()
 	if err != nil {
-		h.Fatal(err)
+		r.Fatal(err)
 	}
 }
 
-// write adds files to the skill, given as name, content, name, content.
-func (h *harness) write(pairs ...string) {
-	for i := 0; i < len(pairs); i += 2 {
-		name := filepath.Join(h.skill.Dir, pairs[i])
-		h.must(os.MkdirAll(filepath.Dir(name), 0o755))
-		h.must(os.WriteFile(name, []byte(pairs[i+1]), 0o644))
-	}
+func (r *rig) write(name, content string) {
+	file := filepath.Join(r.skill.folder(), name)
+	r.must(os.MkdirAll(filepath.Dir(file), 0o700))
+	r.must(os.WriteFile(file, []byte(content), 0o600))
 }
 
-func (h *harness) call(conversation int64) *skills.Call {
-	return &skills.Call{Key: text.RandomHex(24), Conversation: conversation, Files: files.Folder{DB: h.DB, Conversation: conversation}}
+func (r *rig) upload(name, content string) {
+	_, err := r.call.Files.Save(r.Context(), name, "", strings.NewReader(content))
+	r.must(err)
 }
 
-// sh runs a command for the skill in conversation 1.
-func (h *harness) sh(command string) skills.Result {
-	h.Helper()
-	result, err := h.command(h.Context(), h.call(1), shellArgs{Command: command, SkillID: "demo"})
-	h.must(err)
+func (r *rig) bind(tool skills.Tool, args any) skills.Bound {
+	r.Helper()
+	encoded, err := json.Marshal(args)
+	r.must(err)
+	bound, err := tool.Bind(r.call, encoded)
+	r.must(err)
+	return bound
+}
+
+func (r *rig) command(skillID, command string) skills.Bound {
+	return r.bind(r.runner.Shell().Tools[0], runArgs{command, skillID})
+}
+
+func (r *rig) send(path string) skills.Bound {
+	return r.bind(r.runner.Shell().Tools[1], sendArgs{path})
+}
+
+func (r *rig) entry(args string) skills.Bound {
+	return r.bind(r.runner.OyaTool("demo", "demo_tool", "", nil), json.RawMessage(args))
+}
+
+func (r *rig) run(bound skills.Bound) skills.Result {
+	r.Helper()
+	result, err := bound.Run(r.Context())
+	r.must(err)
 	return result
 }
 
-func (h *harness) entry(name, arguments string) skills.Result {
-	h.Helper()
-	h.skill.Entry = name
-	result, err := h.runEntry(h.Context(), h.call(1), h.skill, json.RawMessage(arguments))
-	h.must(err)
-	return result
-}
-
-func (h *harness) has(result skills.Result, wanted ...string) {
-	h.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(result.Text, want) {
-			h.Fatalf("%q is missing from:\n%.2000s", want, result.Text)
-		}
+func (r *rig) wantText(bound skills.Bound, want string) {
+	r.Helper()
+	if got := r.run(bound).Text; got != want {
+		r.Errorf("want %q, got %q", want, got)
 	}
 }
 
-func (h *harness) lacks(result skills.Result, unwanted ...string) {
-	h.Helper()
-	for _, word := range unwanted {
-		if strings.Contains(result.Text, word) {
-			h.Fatalf("%q must not be in:\n%.2000s", word, result.Text)
-		}
+func (r *rig) wantError(bound skills.Bound, want string) {
+	r.Helper()
+	if result, err := bound.Run(r.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		r.Errorf("want an error with %q, got %+v, %v", want, result, err)
 	}
 }
 
-func (h *harness) content(file skills.File) string {
-	data, err := io.ReadAll(files.Content(h.DB, file))
-	h.must(err)
-	return string(data)
+// wantFiles takes each file as NAME=CONTENT.
+func (r *rig) wantFiles(result skills.Result, want ...string) {
+	r.Helper()
+	var got []string
+	for _, file := range result.Files {
+		_, reader, err := r.call.Files.Open(r.Context(), file.Handle)
+		r.must(err)
+		content, _ := io.ReadAll(reader)
+		got = append(got, file.Name+"="+string(content))
+	}
+	if strings.Join(got, "|") != strings.Join(want, "|") {
+		r.Errorf("want the files %q, got %q with %q", want, got, result.Text)
+	}
 }
 
-// withIndex serves real packages from loopback, as pip's index and as npm's registry, and counts the requests.
-func withIndex(t *testing.T) (sandbox.Config, *atomic.Int64) {
-	cache, _ := os.UserCacheDir()
-	folder := filepath.Join(cache, "errand-test", "packages-1")
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		missing(t, "the packages in "+folder)
+func (r *rig) wantProposals(result skills.Result, want string) {
+	r.Helper()
+	var got strings.Builder
+	for _, proposal := range result.Proposes {
+		got.WriteString(proposal.Tool + string(proposal.Arguments))
 	}
-	var requests atomic.Int64
-	routes := http.NewServeMux()
-	routes.Handle("/files/", http.StripPrefix("/files/", http.FileServer(http.Dir(folder))))
-	routes.HandleFunc("/simple/{name}/", func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "text/html")
-		for _, entry := range entries {
-			if strings.HasPrefix(entry.Name(), r.PathValue("name")+"-") {
-				fmt.Fprintf(w, `<a href="/files/%s">%[1]s</a>`, entry.Name())
-			}
-		}
-	})
-	routes.HandleFunc("/npm/{name...}", func(w http.ResponseWriter, r *http.Request) {
-		for _, entry := range entries {
-			if manifest := packageJSON(filepath.Join(folder, entry.Name())); manifest["name"] == r.PathValue("name") {
-				manifest["dist"] = map[string]string{"tarball": "http://" + r.Host + "/files/" + entry.Name()}
-				_ = json.NewEncoder(w).Encode(map[string]any{
-					"name": manifest["name"], "dist-tags": map[string]any{"latest": manifest["version"]}, "versions": map[string]any{manifest["version"].(string): manifest},
-				})
-				return
-			}
-		}
-		http.NotFound(w, r)
-	})
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
-		routes.ServeHTTP(w, r)
-	}))
-	t.Cleanup(server.Close)
-	return sandbox.Config{PipIndex: server.URL + "/simple/", NPMRegistry: server.URL + "/npm/"}, &requests
-}
-
-func packageJSON(tarball string) (manifest map[string]any) {
-	file, err := os.Open(tarball)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	if err != nil {
-		return nil
-	}
-	for archive := tar.NewReader(unzipped); ; {
-		header, err := archive.Next()
-		if err != nil || header.Name == "package/package.json" {
-			_ = json.NewDecoder(archive).Decode(&manifest)
-			return manifest
-		}
+	if got.String() != want {
+		r.Errorf("want the proposals %s, got %s with %q", want, &got, result.Text)
 	}
 }

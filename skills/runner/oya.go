@@ -1,132 +1,171 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"errand/internal/text"
 	"errand/skills"
 	"errand/skills/sandbox"
 )
 
 const (
 	fileMarker = "A2ABASEAI_FILE:"
-	maxFiles   = 10
+	maxFiles   = 20
 )
 
-// OyaTool is a tool that runs the skill's entry script.
+// OyaTool returns the tool that runs a skill's entry script. Without parameters it takes any object.
 func (r *Runner) OyaTool(skillID, name, description string, parameters json.RawMessage) skills.Tool {
+	if len(parameters) == 0 {
+		parameters = json.RawMessage(`{"type":"object","properties":{}}`)
+	}
 	return skills.NewTool(skills.Def[json.RawMessage]{
-		Name: name, Description: description, Effect: skills.Send, Timeout: r.timeout(), Schema: func() json.RawMessage { return parameters },
-		Prepare: func(_ context.Context, call *skills.Call, in json.RawMessage) (skills.Plan, error) {
-			s, err := r.resolve(call, skillID)
-			return r.plan(s, "Run "+name, skills.Detail{Label: "Arguments", Value: string(in)}, false), err
+		Name: name, Description: description, Effect: skills.Send, Timeout: r.timeLimit(), Schema: func() json.RawMessage { return parameters },
+		Prepare: func(_ context.Context, call *skills.Call, args json.RawMessage) (skills.Plan, error) {
+			skill, err := r.find(call, skillID)
+			if err != nil {
+				return skills.Plan{}, err
+			}
+			plan, granted := r.plan(skill, "Run "+name+" of the skill "+skill.ID, skills.Detail{Label: "Arguments", Value: string(args)})
+			if granted {
+				plan.Destinations = append([]string{"skill " + skill.ID}, slices.Sorted(slices.Values(skill.Hosts))...)
+			}
+			return plan, nil
 		},
-		Run: func(ctx context.Context, call *skills.Call, in json.RawMessage) (skills.Result, error) {
-			s, err := r.resolve(call, skillID)
+		Run: func(ctx context.Context, call *skills.Call, args json.RawMessage) (skills.Result, error) {
+			skill, err := r.find(call, skillID)
 			if err != nil {
 				return skills.Result{}, err
 			}
-			return r.runEntry(ctx, call, s, in)
+			return r.runEntry(ctx, call, skill, args)
 		},
 	})
 }
 
-// runEntry runs it in a writable copy of the package, which ends with the run.
-func (r *Runner) runEntry(ctx context.Context, call *skills.Call, s Skill, in json.RawMessage) (skills.Result, error) {
-	job, err := r.job(ctx, s)
+func (r *Runner) runEntry(ctx context.Context, call *skills.Call, skill Skill, args json.RawMessage) (skills.Result, error) {
+	job, skillFiles, err := r.job(ctx, skill)
 	if err != nil {
 		return skills.Result{}, err
 	}
-	folder := filepath.Join(r.Dir, "runs", call.Key)
-	job.Workspace, job.Temp = filepath.Join(folder, "work"), filepath.Join(folder, "tmp")
-	defer func() { _ = sandbox.Remove(folder) }() // at worst it stays in the cache
-	if err := errors.Join(sandbox.Remove(folder), os.MkdirAll(job.Temp, 0o700), os.CopyFS(job.Workspace, os.DirFS(s.Dir))); err != nil {
-		return skills.Result{}, err
-	}
-	work, temp := r.seen(sandbox.Mount{From: job.Workspace, To: sandbox.WorkspacePath}), r.seen(sandbox.Mount{From: job.Temp, To: "/tmp"})
-	imports := []string{work}
-	err = fs.WalkDir(os.DirFS(job.Workspace), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (name == "scripts" || strings.HasPrefix(name, "scripts/")) {
-			imports = append(imports, path.Join(work, name))
-		}
-		// An old time tells the package's own files from those that this run writes.
-		return errors.Join(err, os.Chtimes(filepath.Join(job.Workspace, name), time.Time{}, time.Unix(1, 0)))
-	})
+	entry, err := entryOf(skill, skillFiles)
 	if err != nil {
 		return skills.Result{}, err
 	}
-	job.Env["PYTHONPATH"], job.Env["TMPDIR"], job.Command = strings.Join(imports, ":"), temp, commandFor(job.Workspace, s.Entry)
-	addInput(job.Env, in)
-	ran, err := r.Sandbox.Run(ctx, job)
+	w, err := newWorkspace(r.cache(skill, "run-"+text.RandomHex(12)))
+	defer func() { _ = sandbox.Remove(w.folder) }()
+	if err != nil {
+		return skills.Result{}, err
+	}
+	modules, err := unpack(skillFiles, w.work.From)
+	if err != nil {
+		return skills.Result{}, err
+	}
+	for i, folder := range modules {
+		modules[i] = path.Join(r.seen(w.work), folder)
+	}
+	job.Workspace, job.Temp, job.Command = w.work.From, w.temp.From, []string{"./" + entry}
+	job.Env["PYTHONPATH"], job.Env["SKILL_DIR"] = strings.Join(modules, ":"), r.seen(w.work)
+	addInput(job.Env, args)
+	run, err := r.Sandbox.Run(ctx, job)
 	if err != nil {
 		return skills.Result{}, err
 	}
 
-	var printed strings.Builder
-	var produced []skills.File
-	for line := range strings.Lines(ran.Stdout) {
-		name, marked := strings.CutPrefix(strings.TrimSpace(line), fileMarker)
-		if !marked {
-			printed.WriteString(line)
-			continue
+	var produced []string
+	run.Stdout, produced = cutFileLines(run.Stdout)
+	result := r.report(skill, run)
+	for _, name := range produced[:min(len(produced), maxFiles)] {
+		if file, err := r.saveProduced(ctx, call, w, name); err != nil {
+			result.Text += fmt.Sprintf("\n%s was not attached: %v", text.Clip(name, 200), err)
+		} else {
+			result.Text, result.Files = result.Text+"\n"+attached(file), append(result.Files, file)
 		}
-		from, name := job.Workspace, strings.TrimPrefix(strings.TrimSpace(name), work+"/")
-		if inTemp, ok := strings.CutPrefix(name, temp+"/"); ok {
-			from, name = job.Temp, inTemp
-		}
-		file, err := take(ctx, call, from, name, func(info fs.FileInfo) bool { return info.ModTime().Unix() > 1 && len(produced) < maxFiles })
-		if err != nil {
-			fmt.Fprintf(&printed, "[Not sent: %v A run can send %d.]\n", err, maxFiles)
-			continue
-		}
-		produced = append(produced, file)
-		fmt.Fprintf(&printed, "[Sent %s to the chat (handle %s).]\n", file.Name, file.Handle)
 	}
-	ran.Stdout = printed.String()
-	result := report(s, ran)
-	result.Files = produced
+	if len(produced) > maxFiles {
+		result.Text += fmt.Sprintf("\nFiles after the first %d were not attached.", maxFiles)
+	}
 	return result, nil
 }
 
-// addInput sets INPUT_JSON, and INPUT_<NAME> for each argument.
-func addInput(env map[string]string, in json.RawMessage) {
-	var arguments map[string]json.RawMessage
-	_ = json.Unmarshal(in, &arguments) // it has passed as an object
-	for key, raw := range arguments {
-		value := string(raw)
-		_ = json.Unmarshal(raw, &value) // what is no string stays JSON
-		if name := "INPUT_" + strings.ToUpper(strings.ReplaceAll(key, "-", "_")); sandbox.ValidVariable(name) && string(raw) != "null" {
-			env[name] = value
+func entryOf(skill Skill, folder string) (string, error) {
+	for _, name := range []string{skill.Entry, "scripts/main.py", "script.py"} {
+		if info, err := os.Stat(filepath.Join(folder, name)); filepath.IsLocal(name) && err == nil && !info.IsDir() {
+			return name, nil
 		}
 	}
-	env["INPUT_JSON"] = string(in)
+	return "", &skills.Problem{What: fmt.Sprintf("The skill %s has no script to run.", skill.ID), Fix: "Give it an entry_point, scripts/main.py or script.py."}
 }
 
-// commandFor goes by the extension where there is no shebang, and for Python and TypeScript,
-// whose shebang would pass over the skill's own packages.
-func commandFor(folder, entry string) []string {
-	script := "./" + entry
-	switch path.Ext(entry) {
-	case ".py":
-		return []string{"python3", script}
-	case ".ts", ".mts":
-		return []string{"tsx", script}
+// shipped is the time on each file of a run's copy, which tells it from those that the run writes.
+func shipped() time.Time { return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC) }
+
+// unpack makes a run's writable copy, and returns scripts and the folders under it.
+func unpack(from, to string) (modules []string, err error) {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		return nil, err
 	}
-	content, _ := os.ReadFile(filepath.Join(folder, entry)) // a missing one fails in the run
-	first, _, _ := strings.Cut(string(content), "\n")
-	if interpreter, ok := strings.CutPrefix(first, "#!"); ok {
-		return append(strings.Fields(interpreter), script)
+	err = fs.WalkDir(os.DirFS(to), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && strings.HasPrefix(name+"/", "scripts/") {
+			modules = append(modules, name)
+		}
+		return os.Chtimes(filepath.Join(to, name), shipped(), shipped())
+	})
+	return append(modules, "."), err
+}
+
+func addInput(env map[string]string, args json.RawMessage) {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(args, &fields) // they were checked to be an object
+	for name, value := range fields {
+		if bytes.Equal(value, []byte("null")) {
+			continue
+		}
+		plain := string(value)
+		_ = json.Unmarshal(value, &plain) // anything but a string stays JSON
+		env["INPUT_"+strings.Map(variableLetter, strings.ToUpper(name))] = plain
 	}
-	if extension := path.Ext(entry); extension == ".js" || extension == ".mjs" || extension == ".cjs" {
-		return []string{"node", script}
+	env["INPUT_JSON"] = string(args)
+}
+
+func variableLetter(letter rune) rune {
+	if sandbox.ValidVariable("_" + string(letter)) {
+		return letter
 	}
-	return []string{"sh", script}
+	return '_'
+}
+
+func cutFileLines(stdout string) (rest string, names []string) {
+	var kept strings.Builder
+	for line := range strings.Lines(stdout) {
+		if name, ok := strings.CutPrefix(strings.TrimSpace(line), fileMarker); !ok {
+			kept.WriteString(line)
+		} else if name = strings.TrimSpace(name); len(names) <= maxFiles && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return kept.String(), names
+}
+
+func (r *Runner) saveProduced(ctx context.Context, call *skills.Call, w workspace, name string) (skills.File, error) {
+	content, err := r.open(w, name)
+	if err != nil {
+		return skills.File{}, err
+	}
+	defer content.Close()
+	if info, err := content.Stat(); err != nil || info.ModTime().Equal(shipped()) {
+		return skills.File{}, &skills.Problem{What: "This run did not write it.", Cause: err}
+	}
+	return call.Files.Save(ctx, path.Base(name), "", content)
 }

@@ -1,4 +1,4 @@
-// Package runner runs skills' scripts and the model's shell commands in the sandbox.
+// Package runner gives the model a shell, and runs skills' scripts with their dependencies, in the sandbox.
 package runner
 
 import (
@@ -6,165 +6,172 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"errand/internal/store"
 	"errand/skills"
 	"errand/skills/sandbox"
 )
 
-const (
-	skillPath    = "/skill"
-	maxProposals = 3
-	// slack lets a first run install its dependencies within the tool's time.
-	slack = installTimeout + time.Minute
-)
-
-// A Skill is what a run needs of a written skill.
+// A Skill is what a script runs with.
 type Skill struct {
-	ID        string
-	Root, Dir string // its unpacked import, and its own folder in that
-	Entry     string // an Oya tool's script, from Dir
-	// Requirements are Python packages from its manifest; Packages, those that an owner added, as "pip:NAME" or "npm:NAME".
-	Requirements, Packages []string
-	Hosts                  []string
-	Settings               json.RawMessage
-	Variables              map[string]string
-	Loosened               bool
+	ID string
+	// Root is the unpacked import on disk. Dir is the skill's folder in it, absolute or from Root.
+	Root, Dir    string
+	Entry        string   // an Oya tool's script, from Dir
+	Requirements []string // for pip
+	Packages     []string // approved later, each pip:NAME or npm:NAME
+	Hosts        []string
+	Settings     json.RawMessage
+	Variables    map[string]string
+	Plain        []string // the Variables that are no secrets, and so stay in the output
+	Loosened     bool     // an owner has chosen that its commands need not ask
 }
 
-// A Runner keeps workspaces and dependency caches under Dir.
+// folder is where the skill lies on disk.
+func (s Skill) folder() string {
+	if filepath.IsAbs(s.Dir) {
+		return s.Dir
+	}
+	return filepath.Join(s.Root, s.Dir)
+}
+
+// A Runner is safe for concurrent use, also by several processes with one Dir.
 type Runner struct {
 	Sandbox *sandbox.Sandbox
 	DB      *store.DB
-	Dir     string
-	// Skill resolves an id within the allowlist of the call's agent.
+	Dir     string // for workspaces and dependency caches
+	// Skill finds a skill that the call may use.
 	Skill func(call *skills.Call, id string) (Skill, error)
-	// Offline allows only the package indexes that the config names, and no granted host.
+	// Offline allows no granted host, and only the package indexes that the config names.
 	Offline bool
 }
 
-func (r *Runner) onHost() bool { return r.Sandbox.Mode() == sandbox.Host }
+const skillsPath = "/skills"
 
-// seen is the path at which a job finds a mounted folder.
-func (r *Runner) seen(mount sandbox.Mount) string {
-	if r.onHost() {
-		return mount.From
+// Directory returns where a command sees the skill's folder and the import that holds it.
+func (r *Runner) Directory(skill Skill) (dir, importRoot string) {
+	if r.unconfined() {
+		return r.cache(skill, currentFiles), skill.Root
 	}
-	return mount.To
+	importRoot = path.Join(skillsPath, skill.ID)
+	inner, _ := filepath.Rel(skill.Root, skill.folder())
+	return path.Join(importRoot, inner), importRoot
 }
 
-// Directory returns the paths at which a script sees the skill's folder and its import's root.
-func (r *Runner) Directory(s Skill) (dir, importRoot string) {
-	importRoot = r.seen(sandbox.Mount{From: s.Root, To: skillPath})
-	inner, _ := filepath.Rel(s.Root, s.Dir) // Dir lies in Root
-	return path.Join(importRoot, filepath.ToSlash(inner)), importRoot
+func (r *Runner) unconfined() bool { return r.Sandbox.Mode() == sandbox.Host }
+
+// local is a path in Dir. It is absolute, because jobs start in other folders.
+func (r *Runner) local(parts ...string) string {
+	dir, _ := filepath.Abs(r.Dir)
+	return filepath.Join(dir, filepath.Join(parts...))
 }
 
-func (r *Runner) timeout() time.Duration { return r.Sandbox.Config().Timeout + slack }
+// cache is a path in the folder that the library deletes with the skill.
+func (r *Runner) cache(skill Skill, name string) string { return r.local("skills", skill.ID, name) }
 
-// job has the skill's files, dependencies, values and hosts. A Skill without an ID gives a bare one.
-func (r *Runner) job(ctx context.Context, s Skill) (job sandbox.Job, err error) {
-	job = sandbox.Job{Env: map[string]string{"PYTHONDONTWRITEBYTECODE": "1"}, Secrets: s.Variables, Hosts: s.Hosts}
+// find returns the zero Skill for no id.
+func (r *Runner) find(call *skills.Call, id string) (Skill, error) {
+	if r.Sandbox.Mode() == sandbox.Disabled {
+		return Skill{}, sandbox.ErrDisabled
+	}
+	if id == "" {
+		return Skill{}, nil
+	}
+	skill, err := r.Skill(call, id)
+	if err != nil {
+		return Skill{}, err
+	}
 	if r.Offline {
-		job.Hosts = nil
+		skill.Hosts = nil
 	}
-	if s.ID == "" {
-		return job, nil
-	}
-	job.Mounts = []sandbox.Mount{{From: s.Root, To: skillPath}}
-	job.Env["SKILL_DIR"], _ = r.Directory(s)
-	job.Env["SKILL_CONFIG_JSON"] = string(s.Settings)
-	return job, r.addDependencies(ctx, s, &job)
+	return skill, checkID(skill.ID)
 }
 
-// plan asks only for what could leave the sandbox. An Oya tool can be allowed for good, a command only for a task.
-func (r *Runner) plan(s Skill, summary string, given skills.Detail, modelWritten bool) skills.Plan {
-	plan := skills.Plan{Effect: skills.Send, Summary: summary, Details: []skills.Detail{given}}
-	for _, detail := range []skills.Detail{
-		{Label: "Skill", Value: s.ID},
-		{Label: "It can reach", Value: strings.Join(s.Hosts, ", ")},
-		{Label: "It gets", Value: strings.Join(slices.Sorted(maps.Keys(s.Variables)), ", ")},
-	} {
-		if detail.Value != "" {
-			plan.Details = append(plan.Details, detail)
+func checkID(id string) error {
+	if !filepath.IsLocal(id) || id == "." || strings.ContainsAny(id, "/:") {
+		return &skills.Problem{What: fmt.Sprintf("%q is not a skill's id.", id)}
+	}
+	return nil
+}
+
+// timeLimit leaves a tool's first run the time to install its Python and its Node packages.
+func (r *Runner) timeLimit() time.Duration {
+	return r.Sandbox.Config().Timeout + 2*installTimeout + time.Minute
+}
+
+// job returns a job with all that belongs to the skill, and the runnable copy of its folder.
+func (r *Runner) job(ctx context.Context, skill Skill) (job sandbox.Job, files string, err error) {
+	job = sandbox.Job{Env: map[string]string{}, Secrets: map[string]string{}, Hosts: skill.Hosts}
+	if skill.ID == "" {
+		return job, "", nil
+	}
+	unlock, err := lock(ctx, r.cache(skill, ""))
+	if err != nil {
+		return job, "", err
+	}
+	defer unlock()
+	files, names, err := r.runnableCopy(skill)
+	if err != nil {
+		return job, "", err
+	}
+	dir, importRoot := r.Directory(skill)
+	job.Mounts = []sandbox.Mount{{From: skill.Root, To: importRoot}, {From: files, To: dir}}
+	job.Env["SKILL_DIR"], job.Env["SKILL_CONFIG_JSON"] = dir, "{}"
+	if len(skill.Settings) > 0 {
+		job.Env["SKILL_CONFIG_JSON"] = string(skill.Settings)
+	}
+	needs, err := declared(skill, files, names)
+	if err == nil {
+		err = r.provide(ctx, skill, needs, &job)
+	}
+	for name, value := range skill.Variables {
+		if slices.Contains(skill.Plain, name) {
+			job.Env[name] = value
+		} else {
+			job.Secrets[name] = value
 		}
 	}
+	return job, files, err
+}
+
+// lock creates a folder and holds it against other goroutines and processes.
+func lock(ctx context.Context, folder string) (unlock func(), err error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	file := flock.New(filepath.Join(folder, "lock"))
+	if _, err := file.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = file.Unlock() }, nil
+}
+
+// plan fills in what follows from the mode and the skill's grants. It reports whether the run is confined and has any.
+func (r *Runner) plan(skill Skill, summary string, what skills.Detail) (plan skills.Plan, granted bool) {
+	plan = skills.Plan{Effect: skills.Send, Summary: summary, Details: []skills.Detail{what}}
+	list := func(label string, values []string) {
+		if len(values) > 0 {
+			plan.Details = append(plan.Details, skills.Detail{Label: label, Value: strings.Join(values, ", ")})
+		}
+	}
+	list("Variables", slices.Sorted(maps.Keys(skill.Variables)))
 	switch {
-	case r.onHost():
-		plan.Summary, plan.Public = summary+", unconfined, on the bot's machine", true
-	case len(s.Hosts)+len(s.Variables) == 0:
+	case r.unconfined():
+		plan.Public = true
+		list("Runs", []string{"unconfined, with the bot's own files and network"})
+	case len(skill.Hosts)+len(skill.Variables) == 0:
 		plan.Effect, plan.Quiet = skills.Write, true
-	case modelWritten:
-		plan.Public, plan.Task, plan.Waived, plan.Destinations = true, true, s.Loosened, []string{"skill " + s.ID}
 	default:
-		plan.Waived, plan.Destinations = s.Loosened, append([]string{"skill " + s.ID}, s.Hosts...)
+		plan.Waived, granted = skill.Loosened, true
+		list("Hosts", slices.Sorted(slices.Values(skill.Hosts)))
 	}
-	return plan
-}
-
-// report words a run for the model, and proposes what would let the next one get further.
-func report(s Skill, ran sandbox.Result) (result skills.Result) {
-	lines := []string{strings.TrimRight(ran.Stdout, "\n")}
-	if stderr := strings.TrimSpace(ran.Stderr); stderr != "" {
-		lines = append(lines, "[stderr]\n"+stderr)
-	}
-	switch {
-	case ran.Limit != "":
-		lines = append(lines, "[Stopped at its "+ran.Limit+".]")
-	case ran.Exit != 0:
-		lines = append(lines, fmt.Sprintf("[Exit status %d.]", ran.Exit))
-	}
-	if len(ran.Blocked) > 0 {
-		lines = append(lines, "[Blocked hosts: "+strings.Join(ran.Blocked, ", ")+". Only a skill that an owner has granted a host can reach it.]")
-	}
-	result.Text = strings.TrimSpace(strings.Join(lines, "\n"))
-	if s.ID == "" {
-		return result
-	}
-	type needed struct {
-		SkillID  string   `json:"skill_id"`
-		Host     string   `json:"host,omitempty"`
-		Packages []string `json:"packages,omitempty"`
-	}
-	propose := func(tool string, need needed) {
-		if arguments, _ := json.Marshal(need); len(result.Proposes) < maxProposals {
-			result.Proposes = append(result.Proposes, skills.Proposal{Tool: tool, Arguments: arguments})
-		}
-	}
-	if missing := missingPackage(ran.Stderr + ran.Stdout); missing != "" && !slices.Contains(s.Packages, missing) {
-		propose("skill_add_packages", needed{SkillID: s.ID, Packages: []string{missing}})
-	}
-	for _, host := range ran.Blocked {
-		propose("skill_grant", needed{SkillID: s.ID, Host: host})
-	}
-	return result
-}
-
-var missingModule = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`No module named '(\w+)|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)`)
-})
-
-// missingPackage guesses the package behind a failed import.
-func missingPackage(output string) string {
-	match := missingModule().FindStringSubmatch(output)
-	switch {
-	case match == nil:
-		return ""
-	case match[2] != "":
-		return "npm:" + match[2]
-	}
-	for _, pair := range strings.Fields(`PIL=pillow bs4=beautifulsoup4 cv2=opencv-python-headless dateutil=python-dateutil docx=python-docx
-		dotenv=python-dotenv fitz=pymupdf jwt=pyjwt pptx=python-pptx sklearn=scikit-learn skimage=scikit-image yaml=pyyaml`) {
-		if name, ok := strings.CutPrefix(pair, match[1]+"="); ok {
-			return "pip:" + name
-		}
-	}
-	return "pip:" + match[1]
+	return plan, granted
 }

@@ -2,117 +2,100 @@ package runner
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
-	"syscall"
 
-	"errand/internal/files"
 	"errand/skills"
 	"errand/skills/sandbox"
 )
 
-const uploadsFolder = "files"
+const shellInstructions = `shell_run runs a command in this conversation's workspace, which holds the chat's files and lasts between commands, as /tmp does. No process outlasts its command.
+With skill_id, the command also has that skill's files (read-only, in $SKILL_DIR), packages, variables and hosts. Run its scripts by their path.
+Without a skill there is no network, and you cannot install packages. When a skill lacks a package or a host, an owner is asked.
+shell_send_file sends a file that a command made to the chat.`
 
-type shellArgs struct {
-	Command string `json:"command"`
-	SkillID string `json:"skill_id,omitempty" jsonschema:"gives it that skill's files, packages, secrets and hosts"`
+// uvRun stands in for "uv run SCRIPT", which would download the packages that are already installed.
+const uvRun = `uv() { case "$1 $2" in "run "*.py) shift; python3 "$@";; "run python"*) shift 2; python3 "$@";; *) command uv "$@";; esac; }; `
+
+type runArgs struct {
+	Command string `json:"command" jsonschema:"for bash"`
+	SkillID string `json:"skill_id,omitempty" jsonschema:"the skill whose files, packages, variables and hosts the command needs"`
 }
 
 type sendArgs struct {
-	Path string `json:"path" jsonschema:"in the workspace"`
+	Path string `json:"path" jsonschema:"in the workspace or /tmp"`
 }
 
-// Shell is the skill for running commands in a conversation's workspace.
+// Shell returns the skill shell.
 func (r *Runner) Shell() skills.Skill {
 	skill := skills.Skill{
-		ID: "shell", Description: "run commands and scripts", Tier: skills.Core, RunsCode: true,
-		Instructions: "Commands run in sh, in a workspace that lasts for this conversation. The chat's files are in " + uploadsFolder + "/. There is no network but a skill's granted hosts. Run TypeScript with tsx.",
+		ID: "shell", Description: "Run commands and scripts", Instructions: shellInstructions, Tier: skills.Core, RunsCode: true,
 		Tools: []skills.Tool{
-			skills.NewTool(skills.Def[shellArgs]{Name: "shell_run", Description: "Run a shell command.", Effect: skills.Send, Timeout: r.timeout(), Prepare: r.planCommand, Run: r.command}),
-			skills.NewTool(skills.Def[sendArgs]{Name: "shell_send_file", Description: "Send a file of the workspace to this chat.", Effect: skills.Write, Repeatable: true, Prepare: planSend, Run: r.sendFile}),
+			skills.NewTool(skills.Def[runArgs]{
+				Name: "shell_run", Description: "Run a shell command in a workspace that holds this chat's files.",
+				Effect: skills.Send, Timeout: r.timeLimit(), Prepare: r.planCommand, Run: r.runCommand,
+			}),
+			skills.NewTool(skills.Def[sendArgs]{
+				Name: "shell_send_file", Description: "Send a file from the shell's workspace to this chat.",
+				Effect: skills.Write, Repeatable: true, Prepare: planSend, Run: r.sendFile,
+			}),
 		},
 	}
 	if r.Sandbox.Config().Execution == sandbox.Disabled {
-		skill.Off = sandbox.ErrDisabled.Fix
+		skill.Off = "Set skills.execution to sandbox."
 	}
 	return skill
 }
 
-func (r *Runner) resolve(call *skills.Call, id string) (Skill, error) {
-	if r.Sandbox.Mode() == sandbox.Disabled {
-		return Skill{}, sandbox.ErrDisabled
+func (r *Runner) planCommand(_ context.Context, call *skills.Call, in runArgs) (skills.Plan, error) {
+	skill, err := r.find(call, in.SkillID)
+	if err != nil {
+		return skills.Plan{}, err
 	}
-	if id == "" {
-		return Skill{}, nil
+	summary := "Run a command"
+	if skill.ID != "" {
+		summary += " with the skill " + skill.ID
 	}
-	return r.Skill(call, id)
+	plan, granted := r.plan(skill, summary, skills.Detail{Label: "Command", Value: in.Command})
+	if granted {
+		plan.Public, plan.Task, plan.Destinations = true, true, []string{"skill " + skill.ID}
+	}
+	return plan, nil
 }
 
-func (r *Runner) planCommand(_ context.Context, call *skills.Call, in shellArgs) (skills.Plan, error) {
-	s, err := r.resolve(call, in.SkillID)
-	return r.plan(s, "Run a command", skills.Detail{Label: "Command", Value: in.Command}, true), err
-}
-
-func (r *Runner) command(ctx context.Context, call *skills.Call, in shellArgs) (skills.Result, error) {
-	s, err := r.resolve(call, in.SkillID)
+func (r *Runner) runCommand(ctx context.Context, call *skills.Call, in runArgs) (skills.Result, error) {
+	skill, err := r.find(call, in.SkillID)
 	if err != nil {
 		return skills.Result{}, err
 	}
-	job, err := r.job(ctx, s)
+	job, skillFiles, err := r.job(ctx, skill)
 	if err != nil {
 		return skills.Result{}, err
 	}
-	job.Command, job.Workspace = []string{"sh", "-c", in.Command}, r.workspace(call)
+	w, renamed, leave, err := r.enter(ctx, call)
+	if err != nil {
+		return skills.Result{}, err
+	}
+	defer leave()
+	if skill.ID != "" {
+		dir, _ := r.Directory(skill)
+		takeBack, err := w.lend(skillFiles, dir, in.Command)
+		if err != nil {
+			return skills.Result{}, err
+		}
+		defer takeBack()
+	}
+	job.Workspace, job.Temp, job.Command = w.work.From, w.temp.From, []string{"sh", "-c", uvRun + in.Command}
 	if r.Sandbox.HasProgram("bash") {
 		job.Command[0] = "bash"
 	}
-	if err := r.stock(call); err != nil {
+	run, err := r.Sandbox.Run(ctx, job)
+	if err != nil {
 		return skills.Result{}, err
 	}
-	ran, err := r.Sandbox.Run(ctx, job)
-	return report(s, ran), err
-}
-
-func (r *Runner) workspace(call *skills.Call) string {
-	return filepath.Join(r.Dir, "workspaces", fmt.Sprint(call.Conversation))
-}
-
-// stock copies in the conversation's files that are not there yet. Of two with one name, the later gets its handle before it.
-func (r *Runner) stock(call *skills.Call) error {
-	if err := os.MkdirAll(r.workspace(call), 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(r.workspace(call))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	all, err := files.Folder{DB: r.DB, Conversation: call.Conversation}.List()
-	taken := map[string]bool{}
-	for _, file := range all {
-		name := path.Join(uploadsFolder, file.Name)
-		if taken[name] {
-			name = path.Join(uploadsFolder, file.Handle+"-"+file.Name)
-		}
-		taken[name] = true
-		// A command may have put anything in the way, which costs it only that file.
-		_ = root.Mkdir(uploadsFolder, 0o700)
-		copied, blocked := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if blocked != nil {
-			continue
-		}
-		_, err := io.Copy(copied, files.Content(r.DB, file))
-		if err = errors.Join(err, copied.Close()); err != nil {
-			return errors.Join(err, root.Remove(name))
-		}
-	}
-	return err
+	result := r.report(skill, run)
+	result.Text = strings.Join(append(renamed, result.Text), "\n")
+	return result, nil
 }
 
 func planSend(context.Context, *skills.Call, sendArgs) (skills.Plan, error) {
@@ -120,29 +103,23 @@ func planSend(context.Context, *skills.Call, sendArgs) (skills.Plan, error) {
 }
 
 func (r *Runner) sendFile(ctx context.Context, call *skills.Call, in sendArgs) (skills.Result, error) {
-	name := strings.TrimPrefix(strings.TrimPrefix(in.Path, sandbox.WorkspacePath+"/"), r.workspace(call)+"/")
-	file, err := take(ctx, call, r.workspace(call), name, func(fs.FileInfo) bool { return true })
+	w, _, leave, err := r.enter(ctx, call)
 	if err != nil {
 		return skills.Result{}, err
 	}
-	return skills.Result{Text: fmt.Sprintf("Sent %s to the chat (handle %s).", file.Name, file.Handle), Files: []skills.File{file}}, nil
-}
-
-// take stores a regular file of a folder that a job has written in. No link leads out of it, and no pipe holds it up.
-func take(ctx context.Context, call *skills.Call, folder, name string, accept func(fs.FileInfo) bool) (skills.File, error) {
-	refusal := &skills.Problem{What: fmt.Sprintf("%q is not a file that was written here.", name), Fix: "Give the path of a regular file that is not empty."}
-	root, err := os.OpenRoot(folder)
+	defer leave()
+	content, err := r.open(w, in.Path)
 	if err != nil {
-		return skills.File{}, refusal
-	}
-	defer root.Close()
-	content, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return skills.File{}, refusal
+		return skills.Result{}, err
 	}
 	defer content.Close()
-	if info, err := content.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() == 0 || !accept(info) {
-		return skills.File{}, refusal
+	file, err := call.Files.Save(ctx, path.Base(in.Path), "", content)
+	if err != nil {
+		return skills.Result{}, err
 	}
-	return call.Files.Save(ctx, name, "", content)
+	return skills.Result{Text: attached(file), Files: []skills.File{file}}, w.noteReceived(file)
+}
+
+func attached(file skills.File) string {
+	return "Attached " + file.Name + " (handle " + file.Handle + ")."
 }

@@ -1,4 +1,4 @@
-package script
+package runner
 
 import (
 	"fmt"
@@ -75,7 +75,7 @@ func TestPlans(t *testing.T) {
 	granted := Skill{ID: "demo", Hosts: []string{"b.test", "a.test"}, Variables: map[string]string{"TOKEN": "t0ken"}}
 	loosened := granted
 	loosened.Loosened = true
-	task, hosts := []string{"skill demo"}, []string{"a.test", "b.test"}
+	task, hosts := []string{"skill demo"}, []string{"skill demo", "a.test", "b.test"}
 	quiet, always := skills.Plan{Effect: skills.Write, Quiet: true}, skills.Plan{Effect: skills.Send, Public: true}
 	for name, test := range map[string]struct {
 		mode         string

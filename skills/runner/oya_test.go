@@ -1,4 +1,4 @@
-package script
+package runner
 
 import (
 	"os"
@@ -35,8 +35,7 @@ func TestAnEntryGetsItsInputInAFreshCopy(t *testing.T) {
 	for range 2 {
 		r.wantText(r.entry(args), args+`|it's $(id)|[1,"a"]|unset|{"a":1}|Demo`)
 	}
-	r.must(r.runner.Forget("demo"))
-	if left, _ := os.ReadDir(r.runner.local("skills")); len(left) > 0 || r.runner.Forget("..") == nil {
+	if left, _ := filepath.Glob(r.runner.cache(r.skill, "run-*")); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}
 }
