@@ -16,7 +16,7 @@ import (
 	"errand/internal/store/storetest"
 )
 
-// prose draws words as English does once its commonest 30 are left out, as a query leaves them out.
+// prose draws words by Zipf's law, less the commonest 30, as a query leaves out its fillers.
 type prose struct{ *rand.Zipf }
 
 func newProse() prose { return prose{rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 30, 30_000)} }
@@ -29,7 +29,7 @@ func (p prose) words(n int) string {
 	return out.String()
 }
 
-// passages have 80 words that count, as an English chunk of 1,000 bytes has.
+// passages have 80 words, about as many as count in an English chunk of 1,000 bytes.
 func (p prose) passages(n int, each func(i int)) iter.Seq2[extract.Section, error] {
 	return func(yield func(extract.Section, error) bool) {
 		for i := 0; i < n && yield(extract.Section{Page: i + 1, Text: p.words(80)}, nil); i++ {
