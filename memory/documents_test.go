@@ -39,10 +39,10 @@ func TestSplitLosesNothingAndEndsAtSentences(t *testing.T) {
 
 func TestKeywordsMatchAcrossAccentsCaseAndScripts(t *testing.T) {
 	e, view := NewEngine(storetest.Open(t), nil), direct(1)
-	texts := []string{"The Café opens at nine", "会议室在三楼", "Пароль у Ивана", "経費の精算は月末です", "회의실은 삼층입니다", "resume of Zoe"}
+	texts := []string{"The Café opens at nine", "会议室在三楼", "Пароль у Ивана", "経費の精算は月末です", "회의실은 삼층입니다", "resume of Zoe", "καφές", "ёлка"}
 	addDocument(t, e, view, "mixed.pdf", texts...)
 	addDocument(t, e, view, "/srv/docs/parking-rules.txt", "Use level two")
-	for i, query := range []string{`CAFE" OR terms:x NEAR(* - AND `, "会议室在哪里", "ПАРОЛЬ", "精算", "회의실", "RÉSUMÉ"} {
+	for i, query := range []string{`CAFE" OR terms:x NEAR(* - AND `, "会议室在哪里", "ПАРОЛЬ", "精算", "회의실", "RÉSUMÉ", "ΚΑΦΕΣ", "Елка"} {
 		if note := wantHits(t, e, view, query, texts[i]); !strings.Contains(note, "keyword only, since no embedding model") {
 			t.Errorf("got the note %q", note)
 		}

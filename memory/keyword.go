@@ -5,12 +5,24 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"errand/internal/fulltext"
 	"errand/internal/store"
 )
 
 // maxScored is about how many chunks BM25 scores for one query, at some microseconds each.
 const maxScored = 2000
+
+// unaccented also strips Greek and Cyrillic, where FTS5 strips only Latin letters.
+func unaccented(text string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(text)))
+}
 
 // chunksByKeyword returns the chunks in view that share words with query, best first.
 func (e *Engine) chunksByKeyword(view View, query string, limit int) ([]int64, error) {
@@ -41,7 +53,7 @@ func (e *Engine) chunksByKeyword(view View, query string, limit int) ([]int64, e
 // phrasesOf returns a query's quoted phrases without the scope, which for a chunk is its document's:
 // as a term, it would make BM25 count every chunk of the team.
 func phrasesOf(query string) []string {
-	_, terms, found := strings.Cut(fulltext.Query(query, string(Team)), "terms:(")
+	_, terms, found := strings.Cut(fulltext.Query(unaccented(query), string(Team)), "terms:(")
 	if !found {
 		return nil
 	}

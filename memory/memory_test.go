@@ -27,9 +27,9 @@ func add(t testing.TB, db *store.DB, view View, statements ...string) {
 
 func TestSearchFindsTheBestFactFirst(t *testing.T) {
 	db, view := storetest.Open(t), direct(1)
-	add(t, db, view, "The café opens at nine", "Ana is running the Berlin office", "The Paris office has a café", "会议室在三楼", "Пароль от wifi у Ивана")
+	add(t, db, view, "The café opens at nine", "Ana is running the Berlin office", "The Paris office has a café", "会议室在三楼", "Пароль от wifi у Ивана", "Ο καφές")
 	for question, want := range map[string]int64{
-		"when does the CAFE open?": 1, "who runs things?": 2, "paris cafe": 3, "会议室在哪里": 4, "где пароль": 5,
+		"when does the CAFE open?": 1, "who runs things?": 2, "paris cafe": 3, "会议室在哪里": 4, "где пароль": 5, "ΚΑΦΕΣ": 6,
 		`berlin" OR scope:team NEAR(* -`: 2, "what is it?": 0, "": 0, `"*^`: 0,
 	} {
 		facts, err := view.Search(db, question, 5)
