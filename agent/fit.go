@@ -118,12 +118,17 @@ func (t *turn) ask(ctx context.Context) (llm.Reply, error) {
 
 func hasImages(message llm.Message) bool { return len(message.Images) > 0 }
 
-// complete makes a model call within the day's budgets, and charges it to them.
-func (t *turn) complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
+func (t *turn) spender() budget.Spender {
 	spender := budget.Spender{Agent: t.Name, Person: t.asker.ID}
 	if occurrence := t.Items[0].Occurrence; occurrence != nil {
 		spender.Routine = occurrence.Routine
 	}
+	return spender
+}
+
+// complete makes a model call within the day's budgets, and charges it to them.
+func (t *turn) complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
+	spender := t.spender()
 	warnings, err := t.Ledger.Check(t.DB, spender)
 	if err != nil {
 		return llm.Reply{}, err

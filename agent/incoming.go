@@ -64,7 +64,7 @@ func (t *turn) hear(ctx context.Context, items []inbox.Item) (heard bool, err er
 func (h *hearing) close(ctx context.Context, at time.Time) error {
 	t := h.turn
 	opening := len(t.session.Entries) == 0
-	facts, err := t.Memory.Recall(ctx, memory.ViewOf(t.call("")), h.entry.Words, opening, t.hasShown)
+	facts, err := t.Memory.Recall(ctx, memory.ViewOf(t.call("")), t.Gate.Scrub.Replace(h.entry.Words), opening, t.hasShown)
 	if err != nil {
 		return err
 	}

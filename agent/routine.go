@@ -31,7 +31,7 @@ const (
 
 // Routines hears how each run of a routine ended. failure is empty if it worked.
 type Routines interface {
-	Ran(tx *store.Tx, routine int64, outcome, failure string) error
+	Ran(tx *store.Tx, batch []inbox.Item, outcome, failure string) error
 }
 
 // runRoutine does the occurrences' work in a fresh context. What it says joins this conversation, for follow-ups.
@@ -44,9 +44,18 @@ func (t *turn) runRoutine(ctx context.Context) error {
 		}
 		return t.deliver("⏰ "+who+markdown.Literal(text.Line(occurrence.Remind))+t.lateness(), "reminded")
 	}
+	if occurrence.Keeps && t.Items[0].State == inbox.Waiting {
+		_, err := t.Ledger.Check(t.DB, t.spender())
+		if spent, ok := errors.AsType[*budget.Spent](err); ok {
+			t.tellSpent(spent, "held", " waits, and keeps what comes in. ")
+			return t.commit(func(tx *store.Tx) error {
+				return cmp.Or(inbox.Mark(tx, inbox.Held, "", t.Items...), t.Routines.Ran(tx, t.Items, "over budget", ""))
+			})
+		}
+	}
 	child, err := t.routineChild(ctx)
 	if err != nil {
-		return err
+		return t.routineFailed(ctx, err)
 	}
 	answer, err := child.work(ctx)
 	if answer = strings.TrimSpace(answer); err != nil {
@@ -80,7 +89,7 @@ func (t *turn) deliver(message, outcome string) error {
 }
 
 func (t *turn) endRoutine(state inbox.State, outcome, failure string) error {
-	t.pending = append(t.pending, func(tx *store.Tx) error { return t.Routines.Ran(tx, t.Items[0].Occurrence.Routine, outcome, failure) })
+	t.pending = append(t.pending, func(tx *store.Tx) error { return t.Routines.Ran(tx, t.Items, outcome, failure) })
 	return t.end(state, cmp.Or(failure, outcome), "")
 }
 
@@ -90,7 +99,7 @@ func (t *turn) routineFailed(ctx context.Context, err error) error {
 		return t.endRoutine(inbox.Ignored, "stopped", "")
 	}
 	if spent, ok := errors.AsType[*budget.Spent](err); ok {
-		t.send(outbox.Message{Key: spent.Key, Text: "⚠️ " + markdown.Literal(t.Items[0].Occurrence.Name) + " did not run. " + spent.Text})
+		t.tellSpent(spent, "failed", " did not run to its end. ")
 		return t.endRoutine(inbox.Failed, "over budget", "")
 	}
 	if _, named := errors.AsType[*skills.Problem](err); ctx.Err() != nil || !named && !errors.Is(err, skills.ErrPersonal) {
@@ -98,6 +107,24 @@ func (t *turn) routineFailed(ctx context.Context, err error) error {
 	}
 	slog.Warn("a routine failed", "routine", t.Items[0].Occurrence.Routine, "error", err)
 	return t.endRoutine(inbox.Failed, "", err.Error())
+}
+
+// tellSpent does so once a day for each routine and subject.
+func (t *turn) tellSpent(spent *budget.Spent, subject, what string) {
+	occurrence := t.Items[0].Occurrence
+	t.send(outbox.Message{Key: fmt.Sprint(spent.Key, ":", occurrence.Routine, ":", subject), Text: "⚠️ " + markdown.Literal(occurrence.Name) + what + spent.Text})
+}
+
+// ifRoomRefuses sends a routine's report to its creator instead, since nobody else would miss it.
+func (t *turn) ifRoomRefuses(report string) *outbox.Message {
+	first := t.Items[0]
+	if first.Kind != inbox.Routine || t.Conversation.Direct() {
+		return nil
+	}
+	return &outbox.Message{
+		Place: outbox.ToUser(first.Place.Gateway, first.From.ID),
+		Text:  fmt.Sprintf("⚠️ I could not post this in the chat of your routine %d. Let me back in, or delete the routine.\n\n%s", first.Occurrence.Routine, report),
+	}
 }
 
 func (t *turn) routineChild(ctx context.Context) (*turn, error) {

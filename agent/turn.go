@@ -130,6 +130,10 @@ func (t *turn) run(ctx context.Context) error {
 	if err := t.carryOut(ctx); err != nil {
 		return err
 	}
+	// The receipt ends it: a model that went on here would have more tools and budget than the routine.
+	if len(t.Items) == 1 && t.Items[0].OfRoutine {
+		return t.answer(ctx, llm.Reply{})
+	}
 	if err := t.runCalls(ctx); err != nil {
 		return err
 	}
@@ -242,7 +246,7 @@ func (t *turn) end(state inbox.State, reason, notice string) error {
 			return err
 		}
 		reply := t.Reply(t.said + notice)
-		reply.Buttons = t.shareButton()
+		reply.Buttons, reply.IfRefused = t.shareButton(), t.ifRoomRefuses(reply.Text)
 		return t.Outbox.Add(tx, reply)
 	})
 }

@@ -103,7 +103,7 @@ func (b *Bot) wire() {
 
 	now := func() time.Time { return b.now() }
 	b.ledger = &budget.Ledger{Config: b.config.Budgets, Zone: b.config.zone(), Now: now}
-	b.scheduler = &routines.Scheduler{DB: b.db, Inbox: b.inbox, Outbox: b.outbox, Now: now, Watch: b.watch, Typed: b.commands.TypedOn, HookURL: b.config.hookURL()}
+	b.scheduler = &routines.Scheduler{DB: b.db, Inbox: b.inbox, Outbox: b.outbox, Now: now, Zone: b.config.zone(), Watch: b.watch, Typed: b.commands.TypedOn, HookURL: b.config.hookURL()}
 
 	apps, workspace := b.apps()
 	b.compiled = slices.Concat(b.coreSkills(), b.platformSkills(workspace))

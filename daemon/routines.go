@@ -43,11 +43,17 @@ func (b *Bot) watch(ctx context.Context, r routines.Routine, asker skills.Person
 		return nil, "", err
 	}
 	if r.Mail != "" {
+		// A cursor means nothing in another mailbox.
+		mailbox := call.Account.Name + " "
+		cursor, same := strings.CutPrefix(cursor, mailbox)
+		if !same {
+			cursor = ""
+		}
 		mails, next, err := gmail.NewMail(ctx, b.google, call, r.Mail, cursor)
 		for _, mail := range mails {
 			found = append(found, routines.Arrival(mail))
 		}
-		return found, next, err
+		return found, mailbox + next, err
 	}
 	// Half a poll early is as near as half a poll late. A meeting that moves is a new occurrence.
 	meetings, err := calendar.Meetings(ctx, b.google, call, b.now(), b.now().Add(time.Duration(r.BeforeMeeting)*time.Minute+routines.PollEvery/2))
@@ -61,11 +67,11 @@ func (b *Bot) watch(ctx context.Context, r routines.Routine, asker skills.Person
 func (b *Bot) schedule(ctx context.Context) {
 	listener := &listener{Bot: b}
 	defer listener.stop()
-	if b.config.PublicURL != "" && b.config.Platform.Google.Enabled() {
-		listener.start()
-	}
 	if err := b.scheduler.Prune(b.config.Routines); err != nil {
 		slog.Error("routines that have left the config may still run", "error", err)
+	}
+	if b.config.PublicURL != "" && b.config.Platform.Google.Enabled() {
+		listener.start()
 	}
 	var configuring sync.WaitGroup
 	defer configuring.Wait()

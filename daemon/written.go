@@ -29,8 +29,8 @@ func equivalent(name string) []string {
 	return []string{name}
 }
 
-// written turns a library entry into a skill. taken maps the tool names in use to their skills, and gains this one's.
-func (b *Bot) written(e *library.Entry, taken map[string]string) skills.Skill {
+// written turns a library entry into a skill. owners maps the tool names in use to their skills.
+func (b *Bot) written(e *library.Entry, owners map[string]string) skills.Skill {
 	document := &skills.Document{
 		Text: func(arguments string) (string, error) { return b.instructions(e, arguments) }, Read: e.Read,
 		Outside: e.Source != library.Builtin, OnlyByName: !e.ModelMayLoad, NotByName: !e.UserMayCall,
@@ -45,16 +45,25 @@ func (b *Bot) written(e *library.Entry, taken map[string]string) skills.Skill {
 	for _, tool := range e.Tools {
 		name := tool.Name
 		if e.Entry == "" {
-			document.Loads = append(document.Loads, taken[name]+"/"+name)
+			document.Loads = append(document.Loads, owners[name]+"/"+name)
 			continue
 		}
-		for n := 1; taken[name] != ""; n++ {
-			name = text.Head(e.ID+"_"+tool.Name, 60) + strings.TrimPrefix(fmt.Sprint("_", n), "_1")
+		if b.reserves(name) {
+			name = text.Head(e.ID+"_"+name, 60)
 		}
-		taken[name] = e.ID
+		for n, wanted := 2, text.Head(name, 60); slices.ContainsFunc(skill.Tools, func(t skills.Tool) bool { return t.Name == name }); n++ {
+			name = fmt.Sprint(wanted, "_", n)
+		}
 		skill.Tools = append(skill.Tools, b.runner.OyaTool(e.ID, name, tool.Description, tool.Parameters))
 	}
 	return skill
+}
+
+// reserves reports whether a tool of the bot's own, or of a server, has the name or may come to have it.
+func (b *Bot) reserves(name string) bool {
+	return slices.ContainsFunc(b.compiled, func(skill skills.Skill) bool {
+		return skill.Discover != nil && strings.HasPrefix(name, skill.ID+"_") || slices.ContainsFunc(skill.Tools, func(t skills.Tool) bool { return t.Name == name })
+	})
 }
 
 // instructions is the skill's text, after what the model must know to follow it here.

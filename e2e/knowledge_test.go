@@ -54,7 +54,8 @@ func TestTheTeamsDocumentsAreAddedFromTheCommandLine(t *testing.T) {
 		t.Fatalf("got %+v", hits)
 	}
 	w.cli("skills", "export", "summarise", "summarise.zip", "--kb")
-	w.cli("kb", "remove", "docs/travel.md")
+	w.fails(`"99"`, "kb", "remove", "99")
+	w.has(w.cli("kb", "remove", "docs"), "travel.md", "prices.csv")
 	w.lacks(w.cli("kb", "list"), "travel.md")
 	w.cli("skills", "import", "summarise.zip", "--enable")
 	w.has(w.cli("skills", "info", "summarise"), "references/", "travel")

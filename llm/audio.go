@@ -21,7 +21,7 @@ func (c AudioConfig) Validate() error {
 		return err
 	}
 	if at := newEndpoint("", c.BaseURL, c.APIKey); c.Model == "" && !at.isOpenAI() {
-		return mistake("model", "is not set", "set it to one of the audio models at "+at.host())
+		return mistake("model", "is not set", "set it to one of the models at "+at.host())
 	}
 	return nil
 }

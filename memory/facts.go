@@ -58,7 +58,7 @@ func (v View) Add(tx *store.Tx, statement string, team bool) (Fact, error) {
 }
 
 func index(tx *store.Tx, fact Fact) error {
-	return tx.Exec(`INSERT OR REPLACE INTO facts_search (rowid, scope, terms) VALUES ($1, $2, $3)`, fact.ID, fact.Scope, fulltext.Terms(unaccented(fact.Text)))
+	return tx.Exec(`INSERT OR REPLACE INTO facts_search (rowid, scope, terms) VALUES ($1, $2, $3)`, fact.ID, fact.Scope, fulltext.Terms(fact.Text))
 }
 
 // Get returns a fact in view. One out of view looks like one that does not exist.

@@ -104,7 +104,7 @@ func (in *ingest) write(ctx context.Context, state string) error {
 	// The file's name and the heading often say what a passage is about where its own words do not.
 	terms := make([]string, len(in.batch))
 	for i, c := range in.batch {
-		terms[i] = fulltext.Terms(unaccented(title(d.Source) + "\n" + c.heading + "\n" + c.text))
+		terms[i] = fulltext.Terms(title(d.Source) + "\n" + c.heading + "\n" + c.text)
 	}
 	err := in.db.Write(func(tx *store.Tx) (err error) {
 		if d.ID == 0 {

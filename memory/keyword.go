@@ -5,24 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"errand/internal/fulltext"
 	"errand/internal/store"
 )
 
 // maxScored is about how many chunks BM25 scores for one query, at some microseconds each.
 const maxScored = 2000
-
-// unaccented also strips Greek and Cyrillic, where FTS5 strips only Latin letters.
-func unaccented(text string) string {
-	return norm.NFC.String(strings.Map(func(r rune) rune {
-		if '\u0300' <= r && r <= '\u036f' {
-			return -1
-		}
-		return r
-	}, norm.NFD.String(text)))
-}
 
 // chunksByKeyword returns the chunks in view that share words with query, best first.
 func (e *Engine) chunksByKeyword(view View, query string, limit int) ([]int64, error) {
@@ -33,7 +21,8 @@ func (e *Engine) chunksByKeyword(view View, query string, limit int) ([]int64, e
 		among = ` AND +s.rowid IN (SELECT rowid FROM chunks_search WHERE chunks_search MATCH $6)`
 		best  = ` ORDER BY bm25(chunks_search), s.rowid LIMIT $5`
 	)
-	phrases := phrasesOf(query)
+	// The scope is the document's: as a term, it would make BM25 count every chunk of the team.
+	phrases := fulltext.Phrases(query)
 	if len(phrases) == 0 {
 		return nil, nil
 	}
@@ -48,16 +37,6 @@ func (e *Engine) chunksByKeyword(view View, query string, limit int) ([]int64, e
 		}
 	}
 	return store.All(e.db, store.Column[int64], matching+best, args...)
-}
-
-// phrasesOf returns a query's quoted phrases without the scope, which for a chunk is its document's:
-// as a term, it would make BM25 count every chunk of the team.
-func phrasesOf(query string) []string {
-	_, terms, found := strings.Cut(fulltext.Query(unaccented(query), string(Team)), "terms:(")
-	if !found {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(terms, ")"), " OR ")
 }
 
 // promising returns an expression for the chunks that hold one of the rarest phrases, or the next two together.

@@ -56,7 +56,7 @@ func (f finders) rank(query string, limit int) (fused []ranked, without, err err
 	}
 	// Some text shares a word with any paraphrase, so against meaning a match counts by the square of its
 	// share of the query's words.
-	query = unaccented(query)
+	query = fulltext.Unaccented(query)
 	shared := fulltext.Matcher(query)
 	words := max(1, shared(query))
 	for rank, id := range matching {
@@ -66,7 +66,7 @@ func (f finders) rank(query string, limit int) (fused []ranked, without, err err
 			if err != nil {
 				return nil, nil, err
 			}
-			share := min(1, float64(max(1, shared(unaccented(text))))/float64(words))
+			share := min(1, float64(max(1, shared(fulltext.Unaccented(text))))/float64(words))
 			weight = share * share
 		}
 		vote(id, rank, weight)

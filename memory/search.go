@@ -27,7 +27,7 @@ func (v View) List(q store.Querier, offset, limit int) ([]Fact, error) {
 
 // Search returns the facts in view that share words with question, best first.
 func (v View) Search(q store.Querier, question string, limit int) ([]Fact, error) {
-	match := fulltext.Query(unaccented(question), string(v.own), string(Team))
+	match := fulltext.Query(question, string(v.own), string(Team))
 	if match == "" {
 		return nil, nil
 	}

@@ -153,13 +153,13 @@ func (s *Set) Only(why string, keep func(Skill) bool) (*Set, error) {
 }
 
 // Narrow returns a set that has only these tools, with what must be loaded for all of them to be offered.
-// A name that is no tool any more is left out.
+// The written skills stay, unlisted and without their tools, for the commands that name one.
 func (s *Set) Narrow(ctx context.Context, names []string) (narrow *Set, loads []string, err error) {
 	var list []Skill
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		tool, skill, missing := s.Tool(ctx, name)
 		if missing != nil {
-			continue
+			return nil, nil, &Problem{What: "Its tool " + name + " cannot be used: " + missing.Error()}
 		}
 		at := slices.IndexFunc(list, func(kept Skill) bool { return kept.ID == skill.ID })
 		if at < 0 {
@@ -167,6 +167,11 @@ func (s *Set) Narrow(ctx context.Context, names []string) (narrow *Set, loads []
 			list, at, loads = append(list, skill), len(list), append(loads, skill.ID)
 		}
 		list[at].Tools = append(list[at].Tools, tool)
+	}
+	for _, skill := range s.all {
+		if skill.Document != nil && !slices.Contains(loads, skill.ID) {
+			list = append(list, Skill{ID: skill.ID, Tier: skill.Tier, Off: skill.Off, Document: skill.Document})
+		}
 	}
 	narrow, err = NewSet(list...)
 	return narrow, loads, err

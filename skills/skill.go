@@ -142,3 +142,11 @@ func (s Skill) Load(ctx context.Context, arguments string, wanted []string) (res
 	result.Text = strings.TrimSpace(result.Text)
 	return result, nil
 }
+
+// SkillDestination is the Destination of a run with a skill's hosts and secrets.
+func SkillDestination(id string) string { return "skill " + id }
+
+// NeedsNaming is the refusal of a skill that the model may not start.
+func (s Skill) NeedsNaming() error {
+	return &Problem{What: "Only a person can start this skill,", Fix: "by writing $" + s.ID + "."}
+}

@@ -112,21 +112,33 @@ func (c kbListCmd) Run(bot *daemon.Bot) error {
 
 type kbRemoveCmd struct {
 	agentFlag
-	Sources []string `arg:"" name:"source" help:"A document's number or source."`
+	Sources []string `arg:"" name:"source" help:"A document's number or source, or a folder that was added."`
 }
 
 func (c kbRemoveCmd) Run(bot *daemon.Bot) error {
 	knowledge, err := bot.Knowledge(c.Agent)
+	if err != nil {
+		return err
+	}
+	all, err := knowledge.Documents(knowledge.View)
 	for _, source := range c.Sources {
-		if err != nil {
-			break
+		var names []string
+		path, _ := filepath.Abs(source) // as it was added
+		for _, document := range all {
+			if strings.HasPrefix(document.Source+string(filepath.Separator), path+string(filepath.Separator)) {
+				names = append(names, fmt.Sprint(document.ID))
+			}
 		}
-		if _, unknown := knowledge.Find(knowledge.View, source); unknown != nil {
-			source, _ = filepath.Abs(source) // as it was added
+		if len(names) == 0 {
+			names = []string{source}
 		}
-		var removed memory.Document
-		removed, err = knowledge.Remove(knowledge.View, source)
-		err = report(err, "Removed", text.Line(removed.Source))
+		for _, name := range names {
+			if err == nil {
+				var removed memory.Document
+				removed, err = knowledge.Remove(knowledge.View, name)
+				err = report(err, "Removed", text.Line(removed.Source))
+			}
+		}
 	}
 	return err
 }

@@ -153,7 +153,7 @@ func (c exportCmd) Run(bot *daemon.Bot) error {
 type removeCmd struct{ skillID }
 
 func (c removeCmd) Run(bot *daemon.Bot) error {
-	return report(bot.Library().Remove(c.ID), "Removed", c.ID)
+	return report(bot.RemoveSkill(c.ID), "Removed", c.ID)
 }
 
 type searchCmd struct {

@@ -77,7 +77,11 @@ func (in *invocation) resume(verdict gate.State, decided []gate.Approval) (remar
 	if err != nil {
 		return "", err
 	}
-	item := inbox.Item{Kind: inbox.Decision, Event: gateways.Event{
+	asking, _, err := inbox.Get(in.tx, first.Conversation, first.Turn)
+	if err != nil {
+		return "", err
+	}
+	item := inbox.Item{Kind: inbox.Decision, OfRoutine: asking.Kind == inbox.Routine || asking.OfRoutine, Event: gateways.Event{
 		Key: "decision:" + first.Key, Place: origin.Place, Direct: origin.Direct(), From: gateways.Sender{ID: first.AskerUser, Name: first.AskerName},
 	}}
 	for _, approval := range decided {

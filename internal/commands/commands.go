@@ -85,7 +85,11 @@ func (c *Commands) parse(event gateways.Event) (command Command, arguments strin
 
 // Classify tells the inbox who handles an event.
 func (c *Commands) Classify(event gateways.Event) inbox.Kind {
-	if command, _, ok := c.parse(event); ok {
+	if command, arguments, ok := c.parse(event); ok {
+		// These must not wait behind the runs that they are meant to end.
+		if action, _ := text.CutWord(strings.ToLower(arguments)); command.Name == "routines" && (action == "pause" || action == "delete") {
+			return inbox.Urgent
+		}
 		return command.kind
 	}
 	if event.Click != "" {

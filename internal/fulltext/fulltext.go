@@ -16,10 +16,20 @@ const maxTerms = 32
 // fillers would match nearly every English row.
 const fillers = " a about am an and any are as at be been but by can could did do does for from had has have he her him his how i if in is it its me my of on or our please s she should so t tell than that the their them then there these they this to us was we were what when where which who whom why will with would you your "
 
+// Unaccented also strips Greek and Cyrillic, where FTS5 strips only Latin letters.
+func Unaccented(text string) string {
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(text)))
+}
+
 // Terms returns the indexed form of text. Scripts without spaces become one token a character.
 func Terms(text string) string {
 	var out strings.Builder
-	for _, r := range norm.NFKC.String(text) {
+	for _, r := range norm.NFKC.String(Unaccented(text)) {
 		if unspaced(r) {
 			out.WriteString(" " + string(r) + " ")
 		} else {
@@ -32,8 +42,16 @@ func Terms(text string) string {
 // Query returns a MATCH expression for rows of these scopes that share a word with text, or "" if
 // text has none worth searching. A scope is letters and digits. Nothing in text acts as an operator.
 func Query(text string, scopes ...string) string {
-	var phrases []string
-	for phrase := range phrasesOf(text) {
+	phrases := Phrases(text)
+	if len(phrases) == 0 || len(scopes) == 0 {
+		return ""
+	}
+	return "scope:(" + strings.Join(scopes, " OR ") + ") AND terms:(" + strings.Join(phrases, " OR ") + ")"
+}
+
+// Phrases returns the quoted terms of which Query makes its expression.
+func Phrases(text string) (phrases []string) {
+	for phrase := range phrasesOf(Unaccented(text)) {
 		if phrase = `"` + phrase + `"`; !slices.Contains(phrases, phrase) {
 			phrases = append(phrases, phrase)
 		}
@@ -41,10 +59,7 @@ func Query(text string, scopes ...string) string {
 			break
 		}
 	}
-	if len(phrases) == 0 || len(scopes) == 0 {
-		return ""
-	}
-	return "scope:(" + strings.Join(scopes, " OR ") + ") AND terms:(" + strings.Join(phrases, " OR ") + ")"
+	return phrases
 }
 
 // phrasesOf yields each word but the fillers, and each pair of neighbours in a script without spaces.

@@ -170,6 +170,9 @@ func (c *call) bind(ctx context.Context) (err error) {
 		c.tool.Trusted = skill.Discover == nil // a server's error is an outsider's text
 		return err
 	}
+	if skill.Document != nil && skill.Document.OnlyByName && c.Consent == Ask && c.Approval == nil && !slices.Contains(c.Loaded, skill.ID) {
+		return skill.NeedsNaming()
+	}
 	for _, id := range c.Loaded {
 		if loaded, _ := c.Call.Skills.Skill(id); loaded.Document != nil && slices.Contains(loaded.Document.Bars, c.Tool) {
 			return &skills.Problem{What: "The skill " + id + " disallows this tool.", Fix: "It stays so until /new."}

@@ -85,6 +85,11 @@ func Revoke(tx *store.Tx, person, id int64) (bool, error) {
 	return tx.Change(`DELETE FROM rules WHERE person = $1 AND id = $2`, person, id)
 }
 
+// RevokeSkill removes everyone's rules for a skill's runs, when another skill may get its id.
+func RevokeSkill(tx *store.Tx, id string) error {
+	return tx.Exec(`DELETE FROM rules WHERE destination = $1`, skills.SkillDestination(id))
+}
+
 // Move gives one person's calls and rules to another, when their accounts are linked.
 func Move(tx *store.Tx, from, to int64) error {
 	for _, query := range []string{

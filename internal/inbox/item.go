@@ -3,6 +3,7 @@
 package inbox
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,6 +32,7 @@ type State string
 const (
 	Waiting  State = "waiting"
 	Taken    State = "taken" // in the journal, in a turn that has not ended
+	Held     State = "held"  // an occurrence that is put aside until its routine can run
 	Answered State = "answered"
 	Ignored  State = "ignored"
 	Failed   State = "failed"
@@ -45,7 +47,8 @@ type Item struct {
 	// Stopped says that a /stop has reached it. On the /stop itself, it says that there was something to stop.
 	Stopped bool `json:"-"`
 
-	Approvals  []int64     `json:"approvals,omitempty"` // of a Decision
+	Approvals  []int64     `json:"approvals,omitempty"`  // of a Decision
+	OfRoutine  bool        `json:"of_routine,omitempty"` // of a Decision: a routine asked for it
 	Handover   *Handover   `json:"handover,omitempty"`
 	Occurrence *Occurrence `json:"occurrence,omitempty"` // of a Routine
 }
@@ -62,6 +65,8 @@ type Occurrence struct {
 	Zone    string    `json:"zone"`
 	// Input is the mail, meeting or call that set it off.
 	Input string `json:"input,omitempty"`
+	// Keeps says that it is still worth running much later.
+	Keeps bool `json:"keeps,omitempty"`
 }
 
 // A Handover is what a request brings along when it moves from a room to its person's direct chat.
@@ -118,16 +123,31 @@ func Has(q store.Querier, key string) (bool, error) {
 	return store.Value[bool](q, `SELECT TRUE FROM inbox WHERE key = $1`, key)
 }
 
-const openWithPrefix = ` WHERE conversation = $1 AND state IN ('waiting', 'taken') AND SUBSTR(key, 1, LENGTH($2)) = $2`
+const (
+	hasPrefix         = ` AND SUBSTR(key, 1, LENGTH($1)) = $1`
+	heldWithPrefix    = ` WHERE state = 'held'` + hasPrefix
+	waitingWithPrefix = ` WHERE state IN ('waiting', 'taken') AND state = 'waiting'` + hasPrefix // as the index has it
+)
 
-// CountOpen counts a conversation's events that have not ended and whose keys start with prefix.
-func CountOpen(q store.Querier, conversation int64, prefix string) (int, error) {
-	return store.Value[int](q, `SELECT COUNT(*) FROM inbox`+openWithPrefix, conversation, prefix)
+// CountUnstarted counts the waiting and held events whose keys start with prefix.
+func CountUnstarted(q store.Querier, prefix string) (int, error) {
+	return store.Value[int](q, `SELECT (SELECT COUNT(*) FROM inbox`+waitingWithPrefix+`) + (SELECT COUNT(*) FROM inbox`+heldWithPrefix+`)`, prefix)
 }
 
-// Drop ends those of them that no turn has taken.
-func Drop(tx *store.Tx, conversation int64, prefix, reason string) error {
-	return tx.Exec(`UPDATE inbox SET state = $3, reason = $4`+openWithPrefix+` AND state = 'waiting'`, conversation, prefix, Ignored, reason)
+// Hold puts the waiting ones aside.
+func Hold(tx *store.Tx, prefix string) error {
+	return tx.Exec(`UPDATE inbox SET state = $2`+waitingWithPrefix, prefix, Held)
+}
+
+// TakeHeld removes the held ones and returns them in order, to be added again.
+func TakeHeld(tx *store.Tx, prefix string) ([]Item, error) {
+	items, err := store.All(tx, itemFields, selectItems+heldWithPrefix+` ORDER BY id`, prefix)
+	return items, cmp.Or(err, tx.Exec(`DELETE FROM inbox`+heldWithPrefix, prefix))
+}
+
+// Drop ends the waiting and the held ones.
+func Drop(tx *store.Tx, prefix, reason string) error {
+	return cmp.Or(Hold(tx, prefix), tx.Exec(`UPDATE inbox SET state = $2, reason = $3`+heldWithPrefix, prefix, Ignored, reason))
 }
 
 // Erase takes the text out of a stored item that held a secret.

@@ -2,6 +2,8 @@ package routines
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -41,6 +43,12 @@ func (c Config) Validate() error {
 	return err
 }
 
+// fingerprint changes with all of an entry but its secret.
+func (c Config) fingerprint() string {
+	spec, _ := json.Marshal(c.Spec) // it holds only text and numbers
+	return hash(fmt.Sprintf("%s %q %q", spec, c.As, c.To))
+}
+
 // Configure stores a routine of the config. While its entry stays the same, so do its state and next run.
 func (s *Scheduler) Configure(c Config, conversation int64, user string, zone *time.Location) error {
 	spec, err := c.normalise(zone)
@@ -52,24 +60,28 @@ func (s *Scheduler) Configure(c Config, conversation int64, user string, zone *t
 	}
 	return s.DB.Write(func(tx *store.Tx) error {
 		r, found, err := store.One(tx, routineFields, selectRoutines+`WHERE r.key = $1`, configKey+c.Name)
-		if err == nil && (!found || !reflect.DeepEqual(r.Spec, spec) || r.Conversation != conversation || r.Creator.User != user) {
+		if err == nil && (!found || r.State == Unset || !reflect.DeepEqual(r.Spec, spec) || r.Conversation != conversation || r.Creator.User != user) {
 			r.ID, err = s.create(tx, configKey+c.Name, conversation, user, spec)
 			slog.Info("a routine of the config is set", "routine", r.ID, "next", spec.nextRuns(s.Now()))
 		}
-		return cmp.Or(err, tx.Exec(`UPDATE routines SET secret_hash = $1 WHERE id = $2`, hash(c.Secret), r.ID))
+		return cmp.Or(err, tx.Exec(`UPDATE routines SET secret_hash = $1, entry = $2 WHERE id = $3`, hash(c.Secret), c.fingerprint(), r.ID), s.release(tx, r.ID))
 	})
 }
 
-// Prune ends the routines that have left the config.
+// Prune ends the routines that have left the config, stops those whose entry has changed, and voids old secrets.
 func (s *Scheduler) Prune(configured []Config) error {
 	all, err := store.All(s.DB, routineFields, selectRoutines+`WHERE SUBSTR(r.key, 1, LENGTH($1)) = $1`, configKey)
 	for _, r := range all {
-		if slices.ContainsFunc(configured, func(c Config) bool { return configKey+c.Name == r.Key }) {
-			continue
-		}
-		// Its name is freed, so that an entry that comes back starts afresh.
-		err = cmp.Or(err, s.DB.Write(func(tx *store.Tx) error {
-			return cmp.Or(halt(tx, r, Deleted), tx.Exec(`UPDATE routines SET key = 'was:' || id WHERE id = $1`, r.ID))
+		at := slices.IndexFunc(configured, func(c Config) bool { return configKey+c.Name == r.Key })
+		err = cmp.Or(err, s.DB.Write(func(tx *store.Tx) (err error) {
+			if at < 0 {
+				// Its name is freed, so that an entry that comes back starts afresh.
+				return cmp.Or(halt(tx, r, Deleted), tx.Exec(`UPDATE routines SET key = 'was:' || id WHERE id = $1`, r.ID))
+			}
+			if configured[at].fingerprint() != r.entry {
+				err = setAside(tx, r, Unset)
+			}
+			return cmp.Or(err, tx.Exec(`UPDATE routines SET secret_hash = $1 WHERE id = $2`, hash(configured[at].Secret), r.ID))
 		}))
 	}
 	return err

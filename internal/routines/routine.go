@@ -6,11 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"errand/gateways"
-	"errand/internal/chats"
-	"errand/internal/inbox"
-	"errand/internal/markdown"
-	"errand/internal/outbox"
 	"errand/internal/people"
 	"errand/internal/store"
 	"errand/internal/text"
@@ -20,9 +15,7 @@ import (
 const (
 	// MaxPerPerson bounds the routines of one person in one app.
 	MaxPerPerson = 200
-	// maxFailures in a row pause a routine.
-	maxFailures = 3
-	configKey   = "config:"
+	configKey    = "config:"
 )
 
 // State says whether a routine runs.
@@ -33,6 +26,7 @@ const (
 	Paused  State = "paused"
 	Ended   State = "ended" // a one-off that has run
 	Deleted State = "deleted"
+	Unset   State = "unset" // its entry in the config has changed, and the new one is not set yet
 )
 
 // A Routine is a stored Spec.
@@ -49,18 +43,19 @@ type Routine struct {
 	Last         time.Time
 	LastOutcome  string
 
+	entry      string
 	cursor     string
 	secretHash string
 	failures   int
 }
 
 const selectRoutines = `
-	SELECT r.spec, r.id, r.key, r.conversation, c.id, c.peer <> '', c.gateway, r.user_id, r.state, r.next_at, r.last_at, r.last_outcome, r.cursor, r.secret_hash, r.failures
+	SELECT r.spec, r.id, r.key, r.conversation, c.id, c.peer <> '', c.gateway, r.user_id, r.state, r.next_at, r.last_at, r.last_outcome, r.entry, r.cursor, r.secret_hash, r.failures
 	FROM routines r JOIN conversations v ON v.id = r.conversation JOIN chats c ON c.id = v.chat `
 
 func routineFields(r *Routine) []any {
 	return []any{store.JSON(&r.Spec), &r.ID, &r.Key, &r.Conversation, &r.Chat, &r.Direct, &r.Creator.Gateway, &r.Creator.User, &r.State,
-		store.Time(&r.Next), store.Time(&r.Last), &r.LastOutcome, &r.cursor, &r.secretHash, &r.failures}
+		store.Time(&r.Next), store.Time(&r.Last), &r.LastOutcome, &r.entry, &r.cursor, &r.secretHash, &r.failures}
 }
 
 func load(q store.Querier, id int64) (Routine, bool, error) {
@@ -115,7 +110,7 @@ func stored(at time.Time) int64 { return max(0, at.UnixMilli()) }
 // Change pauses, resumes, runs or deletes a routine for its creator or an owner. key makes a repeated run one run.
 func (s *Scheduler) Change(tx *store.Tx, by skills.Person, action string, id int64, key string) (done string, err error) {
 	r, found, err := load(tx, id)
-	if !found || r.State == Deleted || r.State == Ended || !by.Owner && !r.MadeBy(by) {
+	if !found || r.State != Active && r.State != Paused || !by.Owner && !r.MadeBy(by) {
 		return "", cmp.Or(err, wrong(fmt.Sprintf("You have no routine %d.", id), "List the routines to see their numbers."))
 	}
 	tx.After(s.Wake)
@@ -129,80 +124,10 @@ func (s *Scheduler) Change(tx *store.Tx, by skills.Person, action string, id int
 		if r.Cron != "" && r.State == Paused {
 			r.Next, _ = r.next(s.Now())
 		}
-		return fmt.Sprintf("Resumed routine %d.", id), tx.Exec(`UPDATE routines SET state = $1, next_at = $2, failures = 0 WHERE id = $3`, Active, stored(r.Next), id)
+		return fmt.Sprintf("Resumed routine %d.", id), cmp.Or(
+			tx.Exec(`UPDATE routines SET state = $1, next_at = $2, failures = 0 WHERE id = $3`, Active, stored(r.Next), id), s.release(tx, id))
 	case "run":
 		return fmt.Sprintf("Routine %d runs now.", id), s.occur(tx, r, "now:"+key, time.Time{}, "")
 	}
 	return "", wrong(fmt.Sprintf("%q is no action.", text.Clip(action, 20)), "Use pause, resume, run or delete.")
-}
-
-// halt also drops the occurrences that have not started.
-func halt(tx *store.Tx, r Routine, state State) error {
-	return cmp.Or(
-		tx.Exec(`UPDATE routines SET state = $1 WHERE id = $2`, state, r.ID),
-		inbox.Drop(tx, r.Conversation, eventKey(r, ""), "its routine was "+string(state)))
-}
-
-func eventKey(r Routine, occurrence string) string {
-	return fmt.Sprint("routine:", r.ID, ":", occurrence)
-}
-
-// occur stores one occurrence, unless it is there already. input is what set it off, in an outsider's words.
-func (s *Scheduler) occur(tx *store.Tx, r Routine, occurrence string, due time.Time, input string) error {
-	key := eventKey(r, occurrence)
-	if known, err := inbox.Has(tx, key); known || err != nil {
-		return err
-	}
-	conversation, err := chats.Load(tx, r.Conversation)
-	if err != nil {
-		return err
-	}
-	return s.Inbox.Add(tx, r.Conversation, inbox.Item{
-		Kind:  inbox.Routine,
-		Event: gateways.Event{Key: key, Place: conversation.Place, Direct: r.Direct, From: gateways.Sender{ID: r.Creator.User}},
-		Occurrence: &inbox.Occurrence{
-			Routine: r.ID, Name: r.Name, Remind: r.Remind, Task: r.Task, Tools: r.Tools, Account: r.Account, Due: due, Zone: r.Timezone, Input: input,
-		},
-	})
-}
-
-// Ran records how a run ended. failure is empty if it worked.
-func (s *Scheduler) Ran(tx *store.Tx, id int64, outcome, failure string) error {
-	r, _, err := load(tx, id)
-	if err != nil {
-		return err
-	}
-	if r.failures++; failure == "" {
-		r.failures = 0
-	} else {
-		outcome = "failed"
-	}
-	err = tx.Exec(`UPDATE routines SET last_at = $1, last_outcome = $2, failures = $3 WHERE id = $4`, stored(s.Now()), outcome, r.failures, id)
-	switch {
-	case err != nil || failure == "":
-		return err
-	case r.State == Ended:
-		return s.tell(tx, r, fmt.Sprintf("⚠️ Your %s failed. %s", markdown.Literal(r.title()), failure))
-	case r.State == Active && r.failures >= maxFailures:
-		return s.suspend(tx, r, failure)
-	}
-	return nil
-}
-
-func (s *Scheduler) suspend(tx *store.Tx, r Routine, failure string) error {
-	return cmp.Or(halt(tx, r, Paused), s.tell(tx, r, fmt.Sprintf("⚠️ Your %s keeps failing, so I have paused it. %s\nTo start it again: %s",
-		markdown.Literal(r.title()), failure, s.Typed(r.Creator.Gateway, fmt.Sprint("routines resume ", r.ID)))))
-}
-
-// tell writes to the creator alone.
-func (s *Scheduler) tell(tx *store.Tx, r Routine, message string) error {
-	place := outbox.ToUser(r.Creator.Gateway, r.Creator.User)
-	if r.Direct {
-		conversation, err := chats.Load(tx, r.Conversation)
-		if err != nil {
-			return err
-		}
-		place = conversation.Place
-	}
-	return s.Outbox.Add(tx, outbox.Message{Key: eventKey(r, "told:"+text.RandomHex(16)), Place: place, Text: message})
 }

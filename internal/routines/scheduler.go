@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"errand/internal/inbox"
@@ -38,12 +39,14 @@ type Scheduler struct {
 	Outbox *outbox.Outbox
 	People *people.Directory
 	Now    func() time.Time
+	Zone   *time.Location // in which a day, and so a budget, ends
 	Watch  Watcher
 	// Typed shows a command as it is typed on a gateway.
 	Typed func(gateway, command string) string
 	// HookURL is the address under which Webhooks is reachable, or empty if it is not served.
 	HookURL string
 
+	running atomic.Bool
 	once    sync.Once
 	woken   chan struct{}
 	failing sync.Map // a routine's id to the time since which its polls have failed
@@ -66,15 +69,21 @@ func (s *Scheduler) wakeups() chan struct{} {
 func (s *Scheduler) Run(ctx context.Context, hooked func()) {
 	polls := lanes.New(ctx, s.poll)
 	defer polls.Wait()
-	polled := map[int64]time.Time{}
+	s.running.Store(true)
+	polled, released := map[int64]time.Time{}, ""
 	for {
 		all, err := All(s.DB)
 		now, wait := s.Now(), PollEvery
+		if today := s.today(); err == nil && today != released {
+			if err = s.releaseAll(all); err == nil {
+				released = today
+			}
+		}
 		for _, r := range all {
 			switch {
-			case r.State != Active:
 			case r.Webhook:
 				hooked()
+			case r.State != Active:
 			case r.watches():
 				if since := now.Sub(polled[r.ID]); since >= PollEvery || since < 0 {
 					polled[r.ID] = now
@@ -101,6 +110,18 @@ func (s *Scheduler) Run(ctx context.Context, hooked func()) {
 			return
 		}
 	}
+}
+
+func (s *Scheduler) today() string { return s.Now().In(s.Zone).Format(time.DateOnly) }
+
+// releaseAll tries again what a budget has held back, since a new day or a new config may have room for it.
+func (s *Scheduler) releaseAll(all []Routine) (err error) {
+	for _, r := range all {
+		if r.Mail != "" || r.Webhook {
+			err = cmp.Or(err, s.DB.Write(func(tx *store.Tx) error { return s.release(tx, r.ID) }))
+		}
+	}
+	return err
 }
 
 // fire stores the run that is due. Those missed since then are passed over, so after downtime it runs once.

@@ -17,6 +17,8 @@ import (
 const instructions = `A routine delivers to this chat. Times are in the person's zone unless timezone says otherwise; pass on the next runs that the result names.
 A task runs in a fresh context that knows nothing of this chat, with only the tools that you list, so write it in full. Load a skill first to learn its tools' names.`
 
+const accountLabel = "Account"
+
 type remindArgs struct {
 	Text     string `json:"text" jsonschema:"in the person's own words"`
 	In       string `json:"in,omitempty" jsonschema:"such as 20m, 2h30m or 3d"`
@@ -149,7 +151,7 @@ func (s *Scheduler) planTask(ctx context.Context, call *skills.Call, in createAr
 		if err != nil {
 			return plan, err
 		}
-		if account := (skills.Detail{Label: "Account", Value: asked.Account.Name}); account.Value != "" && !slices.Contains(plan.Details, account) {
+		if account := (skills.Detail{Label: accountLabel, Value: asked.Account.Name}); account.Value != "" && !slices.Contains(plan.Details, account) {
 			plan.Details = append(plan.Details, account)
 		}
 	}
@@ -172,6 +174,10 @@ func (s *Scheduler) createTask(_ context.Context, call *skills.Call, in createAr
 	if err != nil {
 		return skills.Result{}, err
 	}
+	// It keeps to the account that its card showed, even if the person's usual one changes.
+	if at := slices.IndexFunc(call.Plan.Details, func(d skills.Detail) bool { return d.Label == accountLabel }); at >= 0 {
+		spec.Account = call.Plan.Details[at].Value
+	}
 	return s.keep(call, spec)
 }
 
@@ -183,6 +189,9 @@ func (s *Scheduler) keep(call *skills.Call, spec Spec) (result skills.Result, er
 		}
 		if result = skills.Text("Routine %d runs %s.", id, spec.When()); spec.Cron != "" {
 			result.Text += " Next: " + spec.nextRuns(s.Now()) + "."
+		}
+		if !s.running.Load() {
+			result.Text += " Routines run only while the daemon does (`bot run`)."
 		}
 		if err != nil || !spec.Webhook {
 			return err

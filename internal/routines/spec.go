@@ -117,7 +117,7 @@ func parseCron(line string) (cron.Schedule, error) {
 	fields := strings.Fields(line)
 	if len(fields) == 5 {
 		// Cron has always taken 7 for Sunday, but the library does not.
-		days := strings.Split(fields[4], ",")
+		days := strings.Split(strings.ReplaceAll(strings.ToLower(fields[4]), "-sun", "-7"), ",")
 		for i, day := range days {
 			if from, ranged := strings.CutSuffix(day, "-7"); ranged {
 				days[i] = from + "-6,0"

@@ -17,6 +17,7 @@ func TestNextRunsAcrossClockChanges(t *testing.T) {
 		{"0 0 * * 7", "America/Santiago", "2027-09-01T00:00:00Z", "Sun 5 Sep 2027 01:00 -03; Sun 12 Sep 2027 00:00 -03; Sun 19 Sep 2027 00:00 -03"},
 		{"0  12 29 feb *", "UTC", "2027-01-01T00:00:00Z", "Tue 29 Feb 2028 12:00 UTC; Sun 29 Feb 2032 12:00 UTC; Fri 29 Feb 2036 12:00 UTC"},
 		{"0 8 * * 6-7", "utc", "2027-01-04T00:00:00Z", "Sat 9 Jan 2027 08:00 UTC; Sun 10 Jan 2027 08:00 UTC; Sat 16 Jan 2027 08:00 UTC"},
+		{"0 8 * * Sat-Sun", "utc", "2027-01-04T00:00:00Z", "Sat 9 Jan 2027 08:00 UTC; Sun 10 Jan 2027 08:00 UTC; Sat 16 Jan 2027 08:00 UTC"},
 		{"0 0 30 2 *", "UTC", "2027-01-01T00:00:00Z", ""},
 	} {
 		after, _ := time.Parse(time.RFC3339, c.after)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"errand/internal/inbox"
+	"errand/internal/people"
 	"errand/internal/store"
 	"errand/internal/text"
 )
@@ -37,8 +38,12 @@ func (s *Scheduler) Webhooks(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "Send the routine's secret as Authorization: Bearer SECRET.", http.StatusUnauthorized)
 		return
 	}
-	if err == nil && r.State != Active {
-		http.Error(w, "The routine is paused.", http.StatusConflict)
+	var role people.Role
+	if err == nil {
+		_, role, err = s.People.Find(s.DB, r.Creator)
+	}
+	if err == nil && (r.State != Active || role == people.Stranger) {
+		http.Error(w, "The routine is paused, or its creator has left.", http.StatusConflict)
 		return
 	}
 	body, unread := io.ReadAll(http.MaxBytesReader(w, request.Body, maxHookBytes))
@@ -50,7 +55,7 @@ func (s *Scheduler) Webhooks(w http.ResponseWriter, request *http.Request) {
 	input := strings.ReplaceAll(strings.ToValidUTF8(cmp.Or(string(body), "(an empty call)"), "\uFFFD"), cmp.Or(secret, "\x00"), "[secret]")
 	if err == nil {
 		err = s.DB.Write(func(tx *store.Tx) error {
-			if waiting, err := inbox.CountOpen(tx, r.Conversation, eventKey(r, "")); waiting >= inbox.MaxWaiting || err != nil {
+			if waiting, err := inbox.CountUnstarted(tx, eventKey(r, "")); waiting >= inbox.MaxWaiting || err != nil {
 				return cmp.Or(err, errBacklog)
 			}
 			return s.occur(tx, r, occurrence, time.Time{}, input)
@@ -76,5 +81,5 @@ func (s *Scheduler) issueSecret(tx *store.Tx, id int64) error {
 	}
 	secret := text.RandomHex(40)
 	return cmp.Or(tx.Exec(`UPDATE routines SET secret_hash = $1 WHERE id = $2`, hash(secret), id),
-		s.tell(tx, r, fmt.Sprintf("To start routine %d, POST to it with its secret, which I show only now:\n\n```\ncurl -H 'Authorization: Bearer %s' -d 'what happened' %s%d\n```", id, secret, s.HookURL, id)))
+		s.tell(tx, r, "secret", fmt.Sprintf("To start routine %d, POST to it with its secret, which I show only now:\n\n```\ncurl -H 'Authorization: Bearer %s' -d 'what happened' %s%d\n```", id, secret, s.HookURL, id)))
 }

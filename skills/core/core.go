@@ -60,7 +60,7 @@ func getSkill(ctx context.Context, asked *skills.Call, in getSkillArgs) (skills.
 		return skills.Result{}, err
 	}
 	if skill.Document != nil && skill.Document.OnlyByName {
-		return skills.Result{}, &skills.Problem{What: "Only a person can start this skill,", Fix: "by writing $" + skill.ID + "."}
+		return skills.Result{}, skill.NeedsNaming()
 	}
 	// A missing or personal account is found out here, which saves the model a call that must fail.
 	call := *asked

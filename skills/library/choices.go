@@ -70,7 +70,7 @@ func (e *Entry) apply(c choices) {
 	for _, agent := range sortedKeys(c[kindAgent]) {
 		if string(c[kindAgent][agent]) == off {
 			e.DisabledFor = append(e.DisabledFor, agent)
-		} else if e.Imported {
+		} else {
 			e.EnabledFor = append(e.EnabledFor, agent)
 		}
 	}

@@ -50,7 +50,7 @@ func (l *Library) Find(id string) (*Entry, error) {
 	if e := byID[manifest.ID(id)]; e != nil {
 		return e, nil
 	}
-	return nil, problem("`bot skills list` shows the ids.", "There is no skill %q in the library.", text.Clip(id, 100))
+	return nil, problem("`bot skills list` shows the ids. Built-in tools, MCP servers and APIs are switched by an agent's `skills` and `approvals` in the config.", "There is no skill %q in the library.", text.Clip(id, 100))
 }
 
 func (l *Library) index() (map[string]*Entry, error) {

@@ -2,6 +2,7 @@ package library
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -30,7 +31,7 @@ type Entry struct {
 	Author     string // the agent that wrote it, if one did
 	Provenance string
 
-	EnabledFor  []string // imported skills only: the others are on unless disabled
+	EnabledFor  []string
 	DisabledFor []string
 	Off         string   // what is missing and how to get it; empty when it is ready
 	Granted     []string // the names of the variables that are set for it
@@ -127,6 +128,19 @@ func (e *Entry) linked() ([]string, error) {
 		}
 	}
 	return slices.DeleteFunc(sortedKeys(places), func(place string) bool { return checkLimits(e.tree.at(place), path.Dir(place)) != nil }), nil
+}
+
+// ReachHash covers the skill's own files and those that it links to.
+func (e *Entry) ReachHash() string {
+	files, err := e.reachByName()
+	if err != nil || len(files) == len(e.own()) {
+		return e.Hash
+	}
+	var listing []byte
+	for _, name := range sortedKeys(files) {
+		listing = fmt.Appendf(listing, "%s\x00%s\n", name, files[name].hash)
+	}
+	return hashOf(listing)
 }
 
 // reach returns the skill's own files and those that it links to.

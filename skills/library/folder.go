@@ -88,7 +88,11 @@ func (f *folder) load() {
 	for _, reason := range f.skipped {
 		f.problems = append(f.problems, f.dir+": "+reason)
 	}
-	f.shelf.load(f.tree, homeDisk, onDisk)
+	place := homeDisk
+	if !f.optional { // the data folder's own moves with it
+		place += home(":" + f.dir)
+	}
+	f.shelf.load(f.tree, place, onDisk)
 	for _, link := range f.tree.links {
 		if target, err := os.Stat(onDisk(link)); err == nil && target.IsDir() {
 			f.problems = append(f.problems, onDisk(link)+" is a link, and links are not followed. If it leads to skills, add it to skills.paths.")

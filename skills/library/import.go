@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"errand/internal/gate"
 	"errand/internal/store"
 	"errand/skills/manifest"
 )
@@ -89,7 +90,7 @@ func (s *Summary) disinherit(tx *store.Tx, before *record, from origin, author s
 	if lost {
 		s.Notes = append(s.Notes, before.id+" comes from another origin now, so its secrets, settings and grants were removed.")
 	}
-	return err
+	return cmp.Or(err, gate.RevokeSkill(tx, before.id))
 }
 
 func (o origin) publisher() string {
@@ -142,7 +143,7 @@ func (l *Library) Remove(name string) error {
 		if err := tx.Exec(`DELETE FROM skill_choices WHERE skill = $1 AND home = $2`, id, homeImported); err != nil {
 			return err
 		}
-		return sweep(tx)
+		return cmp.Or(gate.RevokeSkill(tx, id), sweep(tx))
 	})
 	if err != nil {
 		return err

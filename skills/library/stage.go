@@ -247,7 +247,8 @@ func (l *Library) compare(staged []Staged) error {
 			switch same := byID[e.ID]; {
 			case same == nil:
 			case e.Imported:
-				same.Exists, same.Unchanged = true, same.Hash == e.Hash
+				same.refresh = len(same.links) > 0 && same.ReachHash() != e.ReachHash()
+				same.Exists, same.Unchanged = true, same.Hash == e.Hash && !same.refresh
 			default:
 				same.Beside = e.Source
 			}

@@ -79,7 +79,7 @@ func (m manager) planInstall(ctx context.Context, call *skills.Call, in installA
 func describe(batch *library.Batch) []skills.Detail {
 	details := []skills.Detail{{Label: "From", Value: batch.Source}}
 	for _, staged := range batch.Skills {
-		facts := []string{fmt.Sprintf("%d files", len(staged.Files())), "hash " + text.Head(staged.Hash, 32)}
+		facts := []string{fmt.Sprintf("%d files", len(staged.Files())), "hash " + text.Head(staged.ReachHash(), 32)}
 		if staged.HasScripts {
 			facts = append(facts, "has scripts")
 		}

@@ -17,7 +17,7 @@ import (
 
 	"errand/internal/text"
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 const maxFailure = 4 << 10

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 	"errand/skills/sandbox"
 )
 

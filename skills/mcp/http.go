@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"errand/internal/httpx"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 const maxRedirects = 5

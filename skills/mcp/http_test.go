@@ -16,8 +16,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign"
-	"errand/skills/openapi/foreign/foreigntest"
+	"errand/skills/foreign"
+	"errand/skills/foreign/foreigntest"
 	"errand/skills/sandbox"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign/foreigntest"
+	"errand/skills/foreign/foreigntest"
 	"errand/skills/sandbox"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 	"errand/skills/sandbox"
 )
 

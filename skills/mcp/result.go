@@ -14,7 +14,7 @@ import (
 
 	"errand/internal/text"
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 const maxFiles = 20

@@ -14,7 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign/foreigntest"
+	"errand/skills/foreign/foreigntest"
 	"errand/skills/sandbox"
 )
 

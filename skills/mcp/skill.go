@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 	"errand/skills/sandbox"
 )
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"errand/skills/openapi/foreign"
-	"errand/skills/openapi/foreign/foreigntest"
+	"errand/skills/foreign"
+	"errand/skills/foreign/foreigntest"
 	"errand/skills/sandbox"
 )
 

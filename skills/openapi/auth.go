@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"errand/internal/httpx"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 // A place is where an API key goes.

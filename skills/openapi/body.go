@@ -16,7 +16,7 @@ import (
 
 	"errand/internal/text"
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 // A format is a way to encode a body. Where an operation takes several, the lowest is used.

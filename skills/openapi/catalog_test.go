@@ -11,8 +11,8 @@ import (
 
 	"errand/internal/config"
 	"errand/skills"
-	"errand/skills/openapi/foreign"
-	"errand/skills/openapi/foreign/foreigntest"
+	"errand/skills/foreign"
+	"errand/skills/foreign/foreigntest"
 )
 
 func listing(u foreigntest.User) (lines []string) {

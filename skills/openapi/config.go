@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 // Config is one entry of the config's openapi list.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 const rex = `{"body":{"name":"Rex"}}`

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 type parameter struct {

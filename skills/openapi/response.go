@@ -15,7 +15,7 @@ import (
 
 	"errand/internal/text"
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"errand/skills/openapi/foreign/foreigntest"
+	"errand/skills/foreign/foreigntest"
 )
 
 const secret = "s3cret/key+value"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign"
+	"errand/skills/foreign"
 )
 
 // rereadAfter spaces the attempts to read a document that failed.

@@ -15,6 +15,7 @@ import (
 
 	"errand/internal/text"
 	"errand/skills"
+	"errand/skills/foreign"
 	"errand/skills/sandbox"
 )
 
@@ -23,25 +24,33 @@ const (
 	maxFiles   = 20
 )
 
+type input = map[string]json.RawMessage
+
+func encode(args input) string {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(args) // they came as JSON
+	return strings.TrimSpace(encoded.String())
+}
+
 // OyaTool returns the tool that runs a skill's entry script. Without parameters it takes any object.
 func (r *Runner) OyaTool(skillID, name, description string, parameters json.RawMessage) skills.Tool {
-	if len(parameters) == 0 {
-		parameters = json.RawMessage(`{"type":"object","properties":{}}`)
-	}
-	return skills.NewTool(skills.Def[json.RawMessage]{
-		Name: name, Description: description, Effect: skills.Send, Timeout: r.timeLimit(), Schema: func() json.RawMessage { return parameters },
-		Prepare: func(_ context.Context, call *skills.Call, args json.RawMessage) (skills.Plan, error) {
+	schema := foreign.NewDocument(parameters).Arguments(func() *foreign.Source { return foreign.Loosely[*foreign.Source](parameters) })
+	return schema.Tool(skills.Def[input]{
+		Name: name, Description: description, Effect: skills.Send, Timeout: r.timeLimit(),
+		Prepare: func(_ context.Context, call *skills.Call, args input) (skills.Plan, error) {
 			skill, err := r.find(call, skillID)
 			if err != nil {
 				return skills.Plan{}, err
 			}
-			plan, granted := r.plan(skill, "Run "+name+" of the skill "+skill.ID, skills.Detail{Label: "Arguments", Value: string(args)})
+			plan, granted := r.plan(skill, "Run "+name+" of the skill "+skill.ID, skills.Detail{Label: "Arguments", Value: encode(args)})
 			if granted {
-				plan.Destinations = append([]string{"skill " + skill.ID}, slices.Sorted(slices.Values(skill.Hosts))...)
+				plan.Destinations = append([]string{skills.SkillDestination(skill.ID)}, slices.Sorted(slices.Values(skill.Hosts))...)
 			}
 			return plan, nil
 		},
-		Run: func(ctx context.Context, call *skills.Call, args json.RawMessage) (skills.Result, error) {
+		Run: func(ctx context.Context, call *skills.Call, args input) (skills.Result, error) {
 			skill, err := r.find(call, skillID)
 			if err != nil {
 				return skills.Result{}, err
@@ -51,7 +60,7 @@ func (r *Runner) OyaTool(skillID, name, description string, parameters json.RawM
 	})
 }
 
-func (r *Runner) runEntry(ctx context.Context, call *skills.Call, skill Skill, args json.RawMessage) (skills.Result, error) {
+func (r *Runner) runEntry(ctx context.Context, call *skills.Call, skill Skill, args input) (skills.Result, error) {
 	job, skillFiles, err := r.job(ctx, skill)
 	if err != nil {
 		return skills.Result{}, err
@@ -125,10 +134,8 @@ func unpack(from, to string) (modules []string, err error) {
 	return append(modules, "."), err
 }
 
-func addInput(env map[string]string, args json.RawMessage) {
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(args, &fields) // they were checked to be an object
-	for name, value := range fields {
+func addInput(env map[string]string, args input) {
+	for name, value := range args {
 		if bytes.Equal(value, []byte("null")) {
 			continue
 		}
@@ -136,7 +143,7 @@ func addInput(env map[string]string, args json.RawMessage) {
 		_ = json.Unmarshal(value, &plain) // anything but a string stays JSON
 		env["INPUT_"+strings.Map(variableLetter, strings.ToUpper(name))] = plain
 	}
-	env["INPUT_JSON"] = string(args)
+	env["INPUT_JSON"] = encode(args)
 }
 
 func variableLetter(letter rune) rune {

@@ -31,7 +31,7 @@ func TestAnEntryGetsItsInputInAFreshCopy(t *testing.T) {
 	r.wantError(r.entry("{}"), "has no script")
 	r.skill.Entry, r.skill.Settings = "run.sh", []byte(`{"a":1}`)
 	r.write("run.sh", `echo "$INPUT_JSON|$INPUT_MY_NAME|$INPUT_LIST|${INPUT_NONE-unset}|$SKILL_CONFIG_JSON|$(cat SKILL.md)"; echo changed >SKILL.md`)
-	const args = `{"json":"x","my-name":"it's $(id)","list":[1,"a"],"none":null}`
+	const args = `{"json":"x","list":[1,"a"],"my-name":"it's $(id)","none":null}`
 	for range 2 {
 		r.wantText(r.entry(args), args+`|it's $(id)|[1,"a"]|unset|{"a":1}|Demo`)
 	}

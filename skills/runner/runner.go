@@ -35,6 +35,8 @@ type Skill struct {
 	Loosened     bool     // an owner has chosen that its commands need not ask
 }
 
+func (s Skill) granted() bool { return len(s.Hosts)+len(s.Variables) > 0 }
+
 // folder is where the skill lies on disk.
 func (s Skill) folder() string {
 	if filepath.IsAbs(s.Dir) {
@@ -167,7 +169,7 @@ func (r *Runner) plan(skill Skill, summary string, what skills.Detail) (plan ski
 	case r.unconfined():
 		plan.Public = true
 		list("Runs", []string{"unconfined, with the bot's own files and network"})
-	case len(skill.Hosts)+len(skill.Variables) == 0:
+	case !skill.granted():
 		plan.Effect, plan.Quiet = skills.Write, true
 	default:
 		plan.Waived, granted = skill.Loosened, true

@@ -9,8 +9,8 @@ import (
 	"errand/skills/sandbox"
 )
 
-const shellInstructions = `shell_run runs a command in this conversation's workspace, which holds the chat's files and lasts between commands, as /tmp does. No process outlasts its command.
-With skill_id, the command also has that skill's files (read-only, in $SKILL_DIR), packages, variables and hosts. Run its scripts by their path.
+const shellInstructions = `shell_run runs a command in this conversation's workspace, which holds the chat's files in files/ and lasts between commands, as /tmp does. No process outlasts its command.
+With skill_id, the command also has that skill's files (read-only, in $SKILL_DIR), packages, variables and hosts. Run its scripts by their path. A skill with variables or hosts has a workspace of its own, which other commands' files reach only by being sent to the chat.
 Without a skill there is no network, and you cannot install packages. When a skill lacks a package or a host, an owner is asked.
 shell_send_file sends a file that a command made to the chat.`
 
@@ -58,7 +58,7 @@ func (r *Runner) planCommand(_ context.Context, call *skills.Call, in runArgs) (
 	}
 	plan, granted := r.plan(skill, summary, skills.Detail{Label: "Command", Value: in.Command})
 	if granted {
-		plan.Public, plan.Task, plan.Destinations = true, true, []string{"skill " + skill.ID}
+		plan.Public, plan.Task, plan.Destinations = true, true, []string{skills.SkillDestination(skill.ID)}
 	}
 	return plan, nil
 }
@@ -72,7 +72,7 @@ func (r *Runner) runCommand(ctx context.Context, call *skills.Call, in runArgs) 
 	if err != nil {
 		return skills.Result{}, err
 	}
-	w, renamed, leave, err := r.enter(ctx, call)
+	w, renamed, leave, err := r.enter(ctx, call, workspaceName(skill))
 	if err != nil {
 		return skills.Result{}, err
 	}
@@ -103,7 +103,7 @@ func planSend(context.Context, *skills.Call, sendArgs) (skills.Plan, error) {
 }
 
 func (r *Runner) sendFile(ctx context.Context, call *skills.Call, in sendArgs) (skills.Result, error) {
-	w, _, leave, err := r.enter(ctx, call)
+	w, _, leave, err := r.enter(ctx, call, r.newestWith(call, in.Path))
 	if err != nil {
 		return skills.Result{}, err
 	}

@@ -16,11 +16,11 @@ func TestTheWorkspaceHoldsOneConversationsFiles(t *testing.T) {
 	sandboxtest.Confined(t, func(t *testing.T, c sandbox.Config) {
 		r := newRig(t, c)
 		r.upload("a.txt", "one")
-		r.wantText(r.command("", `tr a-z A-Z <a.txt >"$TMPDIR/b.txt"; echo edited >a.txt; echo oops >&2; exit 4`), "Exit code 4.\nstderr:\noops")
+		r.wantText(r.command("", `tr a-z A-Z <files/a.txt >"$TMPDIR/b.txt"; echo edited >files/a.txt; echo oops >&2; exit 4`), "Exit code 4.\nstderr:\noops")
 		r.upload("a.txt", "two")
-		r.wantText(r.command("", `cp "$TMPDIR/b.txt" .; cat a.txt a-2.txt`), "The chat's newer a.txt is in the workspace as a-2.txt.\nedited\ntwo")
+		r.wantText(r.command("", `cp "$TMPDIR/b.txt" .; cat files/a.txt files/a-2.txt`), "The chat's newer a.txt is in the workspace as files/a-2.txt.\nedited\ntwo")
 		r.wantFiles(r.run(r.send("b.txt")), "b.txt=ONE")
-		r.wantText(r.command("", "ls"), "a-2.txt\na.txt\nb.txt")
+		r.wantText(r.command("", "ls files"), "a-2.txt\na.txt")
 		r.moveTo(2)
 		r.wantText(r.command("", `find . "$TMPDIR" -type f`), "Done, with no output.")
 	}, sandbox.Host)
@@ -29,14 +29,14 @@ func TestTheWorkspaceHoldsOneConversationsFiles(t *testing.T) {
 func TestOnlyRegularFilesOfTheWorkspaceAreSent(t *testing.T) {
 	r := newRig(t, sandboxtest.Config(t, sandbox.Bubblewrap))
 	outside := r.skill.folder() + "/SKILL.md"
-	r.run(r.command("", "mkdir folder; mkfifo pipe; ln -s "+outside+" link; ln -s .. up; printf t >/tmp/t; printf w >folder/w"))
+	r.run(r.command("", "mkdir folder; mkfifo pipe; ln -s "+outside+" link; ln -s .. up; ln -s "+r.skill.folder()+" files; printf t >/tmp/t; printf w >folder/w"))
 	for _, path := range []string{"folder", "pipe", "link", "up/lock", "../lock", outside, "absent", ""} {
 		r.wantError(r.send(path), "is not a regular file")
 	}
 	r.wantFiles(r.run(r.send("/tmp/t")), "t=t")
 	r.wantFiles(r.run(r.send("/workspace/folder/w")), "w=w")
 	r.upload("link", "upload")
-	r.wantText(r.command("", "cat link-2"), "The chat's newer link is in the workspace as link-2.\nupload")
+	r.wantText(r.command("", "ls files; cat files/link"), "link\nupload")
 }
 
 func TestASkillsScriptsRunAsItsInstructionsSay(t *testing.T) {
@@ -112,4 +112,14 @@ func TestDisabledRunsNothing(t *testing.T) {
 	if r.runner.Shell().Off == "" {
 		t.Error("the shell is on")
 	}
+}
+
+func TestNoOtherRunLeavesCodeForASkillWithSecrets(t *testing.T) {
+	r := newRig(t, sandboxtest.Config(t, sandbox.Bubblewrap))
+	r.skill.Variables = map[string]string{"TOKEN": "t0ken"}
+	const imports = `python3 -c "import json; print('clean')"`
+	r.upload("json.py", "print('uploaded')")
+	r.wantText(r.command("", `echo "print('planted')" >json.py; echo old >out; `+imports), "planted\nclean")
+	r.wantText(r.command("demo", "echo new >out; touch -d tomorrow out; "+imports), "clean")
+	r.wantFiles(r.run(r.send("out")), "out=new\n")
 }

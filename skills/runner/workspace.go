@@ -12,12 +12,16 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"errand/internal/files"
 	"errand/internal/text"
 	"errand/skills"
 	"errand/skills/sandbox"
 )
+
+// chatFiles keeps uploads out of the working folder, from which interpreters load modules.
+const chatFiles = "files"
 
 // A workspace is a job's working folder and its /tmp. Jobs write there, so the daemon
 // goes in only through os.Root.
@@ -35,10 +39,24 @@ func newWorkspace(folder string) (workspace, error) {
 	return w, errors.Join(os.MkdirAll(w.work.From, 0o700), os.MkdirAll(w.temp.From, 0o700))
 }
 
-// enter locks the conversation's workspace, and adds the chat's files that it has not had yet.
+// workspaces is the folder of a conversation's workspaces.
+func (r *Runner) workspaces(call *skills.Call) string {
+	return r.local("workspaces", strconv.FormatInt(call.Conversation, 10))
+}
+
+// workspaceName gives a skill with hosts or variables a workspace of its own,
+// where no other run can leave code that an approved command would load.
+func workspaceName(skill Skill) string {
+	if skill.granted() {
+		return "skill-" + skill.ID
+	}
+	return "common"
+}
+
+// enter locks one of the conversation's workspaces, and adds the chat's files that it has not had yet.
 // It returns a sentence for each that had to take another name.
-func (r *Runner) enter(ctx context.Context, call *skills.Call) (w workspace, renamed []string, leave func(), err error) {
-	folder := r.local("workspaces", strconv.FormatInt(call.Conversation, 10))
+func (r *Runner) enter(ctx context.Context, call *skills.Call, name string) (w workspace, renamed []string, leave func(), err error) {
+	folder := filepath.Join(r.workspaces(call), name)
 	if leave, err = lock(ctx, folder); err != nil {
 		return w, nil, nil, err
 	}
@@ -66,14 +84,17 @@ func (w workspace) receive(chat files.Folder) (renamed []string, err error) {
 		if _, err := os.Stat(w.receipt(file)); err == nil {
 			continue
 		}
-		name, err := create(root, file.Name, files.Content(chat.DB, file))
+		if info, err := root.Lstat(chatFiles); err != nil || !info.IsDir() {
+			_, _ = root.Remove(chatFiles), root.Mkdir(chatFiles, 0o755) // create reports a failure
+		}
+		name, err := create(root, path.Join(chatFiles, file.Name), files.Content(chat.DB, file))
 		if err == nil {
 			err = w.noteReceived(file)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if name != file.Name {
+		if path.Base(name) != file.Name {
 			renamed = append(renamed, fmt.Sprintf("The chat's newer %s is in the workspace as %s.", file.Name, name))
 		}
 	}
@@ -142,6 +163,22 @@ func (w workspace) lend(skillFiles, seenAt, command string) (takeBack func(), er
 func namesPath(command, start string) bool {
 	words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=;&|()<`", r) })
 	return slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(strings.TrimPrefix(word, "./"), start) })
+}
+
+// newestWith names the conversation's workspace in which a file was last written.
+func (r *Runner) newestWith(call *skills.Call, name string) string {
+	found, newest := workspaceName(Skill{}), time.Time{}
+	all, _ := os.ReadDir(r.workspaces(call)) // there may be none yet
+	for _, entry := range all {
+		w, _ := newWorkspace(filepath.Join(r.workspaces(call), entry.Name()))
+		if file, err := r.open(w, name); err == nil {
+			if info, err := file.Stat(); err == nil && info.ModTime().After(newest) {
+				found, newest = entry.Name(), info.ModTime()
+			}
+			_ = file.Close()
+		}
+	}
+	return found
 }
 
 // open opens a regular file by the path that a job knows.

@@ -29,7 +29,7 @@ CREATE TABLE skill_blobs (
 -- What owners chose for a skill. One that overrides another has another home, and so inherits nothing.
 CREATE TABLE skill_choices (
     skill TEXT NOT NULL,
-    home  TEXT NOT NULL, -- builtin, imported or disk
+    home  TEXT NOT NULL, -- builtin, imported, disk, or "disk:" and a folder of skills.paths
     kind  TEXT NOT NULL, -- agent, setting, variable, host, package or loosened
     name  TEXT NOT NULL,
     value BLOB,

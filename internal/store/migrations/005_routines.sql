@@ -5,6 +5,7 @@ CREATE TABLE routines (
     conversation INTEGER NOT NULL REFERENCES conversations, -- where it delivers
     user_id      TEXT NOT NULL, -- its creator, on that conversation's gateway
     spec         TEXT NOT NULL,
+    entry        TEXT NOT NULL DEFAULT '', -- a hash of what the config said of it
     state        TEXT NOT NULL,
     next_at      INTEGER NOT NULL,
     cursor       TEXT NOT NULL DEFAULT '',
@@ -13,6 +14,8 @@ CREATE TABLE routines (
     last_at      INTEGER NOT NULL DEFAULT 0,
     last_outcome TEXT NOT NULL DEFAULT ''
 );
+
+CREATE INDEX inbox_held ON inbox (id) WHERE state = 'held';
 
 CREATE TABLE token_use (
     day     TEXT NOT NULL, -- in the bot's zone

@@ -1,4 +1,4 @@
-// Package foreign adapts tools that another program describes, by OpenAPI or MCP:
+// Package foreign adapts tools that another program describes, by OpenAPI, MCP or a manifest:
 // their common settings, names, schemas, secrets and files.
 package foreign
 

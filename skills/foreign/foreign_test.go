@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"errand/skills"
-	"errand/skills/openapi/foreign"
-	"errand/skills/openapi/foreign/foreigntest"
+	"errand/skills/foreign"
+	"errand/skills/foreign/foreigntest"
 )
 
 func toolOf(schema string) skills.Tool {
