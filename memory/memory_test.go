@@ -91,3 +91,15 @@ func TestAnOverlongFactIsRefused(t *testing.T) {
 		t.Fatal("no error")
 	}
 }
+
+func TestAnOldFactIsFoundByTwoCommonWords(t *testing.T) {
+	db, view := storetest.Open(t), direct(1)
+	statements := []string{"Kim has a birthday in May"}
+	for i := range 2 * factsPerWord {
+		statements = append(statements, fmt.Sprint("Kim owns ticket ", i), fmt.Sprint("Guest ", i, " has a birthday"))
+	}
+	add(t, db, view, statements...)
+	if facts, err := view.Search(db, "When is Kim's birthday?", 3); err != nil || facts[0].Text != statements[0] {
+		t.Fatalf("got %v, %v", facts, err)
+	}
+}

@@ -46,7 +46,12 @@ func Query(text string, scopes ...string) string {
 	if len(phrases) == 0 || len(scopes) == 0 {
 		return ""
 	}
-	return "scope:(" + strings.Join(scopes, " OR ") + ") AND terms:(" + strings.Join(phrases, " OR ") + ")"
+	return InScopes(strings.Join(phrases, " OR "), scopes...)
+}
+
+// InScopes limits an expression of Phrases to the rows of these scopes.
+func InScopes(terms string, scopes ...string) string {
+	return "scope:(" + strings.Join(scopes, " OR ") + ") AND terms:(" + terms + ")"
 }
 
 // Phrases returns the quoted terms of which Query makes its expression.
