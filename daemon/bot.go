@@ -143,7 +143,11 @@ func (b *Bot) staff(extensions []Extension) error {
 	for _, configured := range b.config.agents() {
 		agent := &staffed{Agent: configured, bot: b}
 		b.agents = append(b.agents, agent)
-		set, err := agent.skills()
+		// A large library is slow to read, so it waits for its first use unless `approvals` may name its tools.
+		set, err := agent.build(nil)
+		if err == nil && len(agent.Approvals) > 0 {
+			set, err = agent.skills()
+		}
 		if err != nil {
 			return err
 		}

@@ -239,7 +239,7 @@ func TestReplyToThatMailWithThisFile(t *testing.T) {
 	onEachApp(t, func(w *world) {
 		g := w.withAnasGoogle()
 		id := g.deliverSecret(anaMail)
-		pdf := []byte("%PDF-1.7\x00\xff binary")
+		design := []byte("8BPS\x00\xff binary")
 		var handle string
 		w.steps(
 			func(message string) (string, block) {
@@ -250,13 +250,13 @@ func TestReplyToThatMailWithThisFile(t *testing.T) {
 				return "gmail_reply", block{"id": regexp.MustCompile(id).FindString(list), "body": "Here it is.", "files": []string{handle}}
 			})
 		ana := w.start().dm(w.ana)
-		ana.post(emulator.Post{Text: "reply to Kim's mail with this file", Files: []emulator.File{{Name: "review.pdf", MIME: "application/pdf", Data: pdf}}})
+		ana.post(emulator.Post{Text: "reply to Kim's mail with this file", Files: []emulator.File{{Name: "review.psd", MIME: "application/octet-stream", Data: design}}})
 		card := ana.card()
-		w.has(seen(card), "kim@acme.example", "review.pdf")
+		w.has(seen(card), "kim@acme.example", "review.psd")
 		ana.click(card, "Approve")
 		ana.expect("✅ Done")
 		thread := g.mail.Mails(anaMail, "subject:salary")
-		if len(thread) != 2 || thread[1].Thread != thread[0].Thread || len(thread[1].Files) != 1 || !bytes.Equal(thread[1].Files[0].Data, pdf) {
+		if len(thread) != 2 || thread[1].Thread != thread[0].Thread || len(thread[1].Files) != 1 || !bytes.Equal(thread[1].Files[0].Data, design) {
 			w.Fatalf("the thread is %+v", thread)
 		}
 	})

@@ -25,8 +25,8 @@ import (
 	"errand/internal/emulator/telegram"
 )
 
-// patience only bounds a test that fails.
-const patience = 60 * time.Second
+// patience only bounds a test that fails. Under the race detector, a first PDF can take a minute.
+const patience = 3 * time.Minute
 
 type block = map[string]any
 

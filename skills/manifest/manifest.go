@@ -131,7 +131,7 @@ func asText(name string, data []byte) (string, error) {
 	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		return "", &skills.Problem{What: name + " is not text.", Fix: "Save it as UTF-8."}
 	}
-	source := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
 	if strings.TrimSpace(source) == "" {
 		return "", &skills.Problem{What: name + " is empty.", Fix: "Write the skill's instructions in it."}
 	}

@@ -29,6 +29,7 @@ func front(t *testing.T, yaml string, others ...string) *Package {
 
 func TestRecovery(t *testing.T) {
 	for source, want := range map[string][3]string{
+		"---\rname: A b\rdescription: d\r---\rx\ry\r":                         {"a-b", "d", "x\ny"},
 		"\ufeff---\r\nname: A b\r\ndescription: d\r\n---\r\nx\r\ny\r\n":       {"a-b", "d", "x\ny"},
 		"---\nname: a\ndescription: x --- y\n---\nz\n---\nw":                  {"a", "x --- y", "z\n---\nw"},
 		"---\nname: a\ndescription: d\n\nText":                                {"a", "d", "Text"},
