@@ -144,6 +144,9 @@ func TestARoutineOnAPersonalAccountIsMadeInTheDirectChat(t *testing.T) {
 	direct.click(direct.card(), "Approve")
 	direct.expect("Routine 1 runs for new mail")
 	room.ask("!routines", "no routines")
+	direct.say("!routines run 1")
+	direct.expect("Mail**")
+	w.has(w.prompt(), "Use the account "+anaMail)
 }
 
 func TestTheBuiltInRoutinesNameRealTools(t *testing.T) {
