@@ -64,7 +64,8 @@ func (t *turn) hear(ctx context.Context, items []inbox.Item) (heard bool, err er
 func (h *hearing) close(ctx context.Context, at time.Time) error {
 	t := h.turn
 	opening := len(t.session.Entries) == 0
-	facts, err := t.Memory.Recall(ctx, memory.ViewOf(t.call("")), t.Gate.Scrub.Replace(h.entry.Words), opening, t.hasShown)
+	h.entry.Words = t.Gate.Scrub.Replace(h.entry.Words) // before recall sends them to be embedded
+	facts, err := t.Memory.Recall(ctx, memory.ViewOf(t.call("")), h.entry.Words, opening, t.hasShown)
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (h *hearing) close(ctx context.Context, at time.Time) error {
 		}
 	}
 	h.entry.Role, h.entry.Speaker, h.entry.Text = llm.User, t.asker.Name, header+strings.TrimSuffix(h.body.String(), "\n")
-	h.entry.Text, h.entry.Words = t.Gate.Scrub.Replace(h.entry.Text), t.Gate.Scrub.Replace(h.entry.Words)
+	h.entry.Text = t.Gate.Scrub.Replace(h.entry.Text)
 	t.append(h.entry)
 	return ctx.Err()
 }

@@ -144,10 +144,11 @@ func (b *Bot) staff(extensions []Extension) error {
 		agent := &staffed{Agent: configured, bot: b}
 		b.agents = append(b.agents, agent)
 		// A large library is slow to read, so it waits for its first use unless `approvals` may name its tools.
-		set, err := agent.build(nil)
-		if err == nil && len(agent.Approvals) > 0 {
-			set, err = agent.skills()
+		skillsOf := agent.skills
+		if len(agent.Approvals) == 0 {
+			skillsOf = func() (*skills.Set, error) { return agent.build(nil) }
 		}
+		set, err := skillsOf()
 		if err != nil {
 			return err
 		}

@@ -145,9 +145,9 @@ func TakeHeld(tx *store.Tx, prefix string) ([]Item, error) {
 	return items, cmp.Or(err, tx.Exec(`DELETE FROM inbox`+heldWithPrefix, prefix))
 }
 
-// Drop ends the waiting and the held ones.
-func Drop(tx *store.Tx, prefix, reason string) error {
-	return cmp.Or(Hold(tx, prefix), tx.Exec(`UPDATE inbox SET state = $2, reason = $3`+heldWithPrefix, prefix, Ignored, reason))
+// DropHeld ends the held ones.
+func DropHeld(tx *store.Tx, prefix, reason string) error {
+	return tx.Exec(`UPDATE inbox SET state = $2, reason = $3`+heldWithPrefix, prefix, Ignored, reason)
 }
 
 // Erase takes the text out of a stored item that held a secret.

@@ -20,7 +20,7 @@ const maxFailures = 3
 
 // halt also drops the occurrences that have not started.
 func halt(tx *store.Tx, r Routine, state State) error {
-	return cmp.Or(setAside(tx, r, state), inbox.Drop(tx, eventKey(r, ""), "its routine was "+string(state)))
+	return cmp.Or(setAside(tx, r, state), inbox.DropHeld(tx, eventKey(r, ""), "its routine was "+string(state)))
 }
 
 // setAside stops a routine, and keeps the occurrences that have not started.

@@ -11,9 +11,9 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
+	"errand/internal/emulator"
 	"errand/internal/emulator/model"
 )
 
@@ -24,16 +24,12 @@ const (
 		"la lt lv ml mr ms my ne nl no pa pl pt pt-PT ro ru si sk sq sr su sv sw ta te th tl tr uk ur vi yue zh-CN zh-TW"
 )
 
-// A Server listens on loopback until it is closed.
+// A Server listens on loopback until it is closed. A fault of 200 is an answer without audio.
 type Server struct {
+	emulator.Recorder[Request]
 	URL string // the root, without a path
 
 	http *httptest.Server
-
-	mu         sync.Mutex
-	requests   []Request
-	violations []string
-	faults     []int
 }
 
 // A Request is one piece of text to speak.
@@ -54,27 +50,6 @@ func Start() *Server {
 // Close stops the server.
 func (s *Server) Close() { s.http.Close() }
 
-// Fail queues statuses for the next requests, one each. 200 is an answer without audio.
-func (s *Server) Fail(statuses ...int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.faults = append(s.faults, statuses...)
-}
-
-// Requests returns the well-formed requests so far, in the order of their arrival.
-func (s *Server) Requests() []Request {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.requests)
-}
-
-// Violations returns the client's mistakes so far.
-func (s *Server) Violations() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.violations)
-}
-
 func (s *Server) speak(w http.ResponseWriter, r *http.Request) {
 	req, err := read(r)
 	status, audible := s.decide(req, err)
@@ -93,19 +68,15 @@ func (s *Server) speak(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) decide(req Request, malformed error) (status int, audible bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if malformed != nil {
-		s.violations = append(s.violations, malformed.Error())
+		s.Violate(malformed.Error())
 		return http.StatusBadRequest, false
 	}
-	s.requests = append(s.requests, req)
-	if len(s.faults) > 0 {
-		status, s.faults = s.faults[0], s.faults[1:]
-		return status, false
+	if fault := s.Record(req); fault != 0 {
+		return fault, false
 	}
 	if !slices.Contains(strings.Fields(languages), req.Language) {
-		s.violations = append(s.violations, "unknown language "+req.Language)
+		s.Violate("unknown language " + req.Language)
 		return http.StatusOK, false
 	}
 	return http.StatusOK, true

@@ -7,7 +7,8 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"sync"
+
+	"errand/internal/emulator"
 )
 
 // The keys that the server accepts.
@@ -25,17 +26,14 @@ type Request struct {
 	Query   string
 }
 
-// A Server listens on loopback until it is closed.
+// A Server listens on loopback until it is closed. A wrong key is no violation.
+// From SearXNG, a fault of 403 means that JSON is switched off, and 200 that all its engines failed.
 type Server struct {
+	emulator.Recorder[Request]
 	URL string // the root, without a path
 
 	http  *httptest.Server
 	pages []Page
-
-	mu         sync.Mutex
-	requests   []Request
-	violations []string
-	faults     []int
 }
 
 // Start returns a running server that knows these pages.
@@ -53,41 +51,9 @@ func Start(pages ...Page) *Server {
 // Close stops the server.
 func (s *Server) Close() { s.http.Close() }
 
-// Fail queues statuses for the next searches, one each. From SearXNG, 403 means that
-// JSON is switched off, and 200 that all its engines failed.
-func (s *Server) Fail(statuses ...int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.faults = append(s.faults, statuses...)
-}
-
-// Requests returns the well-formed searches so far.
-func (s *Server) Requests() []Request {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.requests)
-}
-
-// Violations returns the client's mistakes so far. A wrong key is not one.
-func (s *Server) Violations() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.violations)
-}
-
-func (s *Server) violate(mistake string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.violations = append(s.violations, mistake)
-}
-
 // search returns up to limit pages, or the status of the fault that is due.
 func (s *Server) search(request Request, limit int) (found []Page, fault int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.requests = append(s.requests, request)
-	if len(s.faults) > 0 {
-		fault, s.faults = s.faults[0], s.faults[1:]
+	if fault = s.Record(request); fault != 0 {
 		return nil, fault
 	}
 	for _, page := range s.pages {

@@ -51,7 +51,7 @@ func (s *Server) tavily(w http.ResponseWriter, r *http.Request) {
 	}
 	in, err := readTavily(r)
 	if err != nil {
-		s.violate("tavily: " + err.Error())
+		s.Violate("tavily: " + err.Error())
 		reply(w, http.StatusUnprocessableEntity, object{"detail": []object{{"loc": []string{"body"}, "msg": err.Error(), "type": "value_error"}}})
 		return
 	}
@@ -78,7 +78,7 @@ func (s *Server) brave(w http.ResponseWriter, r *http.Request) {
 	words := len(strings.Fields(query))
 	count, _ := strconv.Atoi(cmp.Or(r.FormValue("count"), "20"))
 	if words == 0 || words > 50 || utf8.RuneCountInString(query) > 400 || count < 1 || count > 20 || r.Header.Get("Accept") != "application/json" {
-		s.violate("brave: q, count or Accept is out of range")
+		s.Violate("brave: q, count or Accept is out of range")
 		refuse(http.StatusUnprocessableEntity, "VALIDATION")
 		return
 	}
@@ -103,7 +103,7 @@ func (s *Server) brave(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) searxng(w http.ResponseWriter, r *http.Request) {
 	if r.FormValue("format") != "json" || r.FormValue("q") == "" {
-		s.violate("searxng: q and format=json are required")
+		s.Violate("searxng: q and format=json are required")
 		reply(w, http.StatusBadRequest, object{"error": "No query"})
 		return
 	}
